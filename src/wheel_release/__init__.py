@@ -1,0 +1,1 @@
+"""Take Python wheels from a git tag to an index."""
