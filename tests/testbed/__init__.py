@@ -1,0 +1,1 @@
+"""Real servers, act and Docker images that the tests run against, all on this machine."""
