@@ -1,0 +1,46 @@
+"""How running code says what it is doing, without knowing who listens."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+Advance = Callable[[int], None]
+
+
+class Listener:
+    """Hears nothing. A reporter overrides what it shows; calls may come from any thread."""
+
+    def say(self, text: str) -> None: ...
+
+    def conceal(self, secret: str, *, minted: bool) -> None: ...
+
+    @contextmanager
+    def progress(self, label: str, total_bytes: int) -> Iterator[Advance]:
+        yield lambda _byte_count: None
+
+
+_listener = Listener()
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    global _listener
+    previous, _listener = _listener, listener
+    try:
+        yield
+    finally:
+        _listener = previous
+
+
+def say(text: str) -> None:
+    """Add to the log. The text may come from anywhere."""
+    _listener.say(text)
+
+
+def conceal(secret: str, *, minted: bool = False) -> None:
+    """Keep a secret out of all that is reported. The runner is told of a `minted` one as well."""
+    _listener.conceal(secret, minted=minted)
+
+
+def progress(label: str, total_bytes: int) -> AbstractContextManager[Advance]:
+    """Show long work. Call the value with each number of bytes done."""
+    return _listener.progress(label, total_bytes)

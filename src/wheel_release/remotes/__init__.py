@@ -1,0 +1,1 @@
+"""Where files go: package indexes, GitHub Releases, S3 and folders."""

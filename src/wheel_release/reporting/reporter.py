@@ -1,0 +1,58 @@
+"""Sends a stage's activity and result to the terminal, to JSON and to GitHub."""
+
+import os
+import sys
+from contextlib import AbstractContextManager
+from typing import Any
+
+from wheel_release import activity
+from wheel_release.declarations import Stage
+from wheel_release.reporting import github, values
+from wheel_release.reporting.safe_text import Scrubber
+from wheel_release.reporting.terminal import Terminal
+from wheel_release.results import Result
+
+
+class Reporter(activity.Listener):
+    def __init__(self, *, as_json: bool) -> None:
+        self._as_json = as_json
+        self._on_github = os.environ.get("GITHUB_ACTIONS") == "true"
+        self._scrub = Scrubber()
+        self._stdout = Terminal(sys.stdout, self._scrub)
+        self._stderr = Terminal(sys.stderr, self._scrub)
+        self._results = self._stderr if as_json else self._stdout
+        # The runner reads the two streams apart, and would shuffle a log that used both.
+        self._log = self._results if self._on_github else self._stderr
+
+    def say(self, text: str) -> None:
+        self._log.line(text)
+
+    def conceal(self, secret: str, *, minted: bool) -> None:
+        self._scrub.conceal(secret)
+        if minted and self._on_github:
+            self._log.verbatim(github.mask(secret))
+
+    def progress(self, label: str, total_bytes: int) -> AbstractContextManager[activity.Advance]:
+        return self._log.progress(label, total_bytes)
+
+    def report(self, stage: Stage | None, result: Result[Any]) -> None:
+        """`result.outputs` is None when the stage stopped before it had any."""
+        name = stage.name if stage else "wheel-release"
+        for block in result.blocks:
+            self._results.block(block)
+        for finding in result.findings:
+            if self._on_github:
+                self._log.verbatim(github.annotation(finding, self._scrub))
+            else:
+                self._log.finding(finding)
+        failed = bool(result.exit_code)
+        (self._log if failed else self._results).verdict(name, result.headline, failed=failed)
+        if self._as_json:
+            self._stdout.verbatim(values.json_document(stage, result, self._scrub))
+        try:
+            if stage and result.outputs is not None:
+                github.write_outputs(stage, result.outputs)
+            github.write_summary(name, result, self._scrub)
+        except OSError as cause:
+            self._log.line(f"Cannot write the runner's file {cause.filename}: {cause.strerror}.")
+            raise SystemExit(result.exit_code or 2) from cause

@@ -1,0 +1,123 @@
+"""Text for a person: lines, tables and progress on one stream."""
+
+import io
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TextIO
+
+from wheel_release import phrases
+from wheel_release.activity import Advance
+from wheel_release.findings import Finding
+from wheel_release.reporting.safe_text import Scrubber, defuse
+from wheel_release.results import Block, Listing, Table
+
+_BOLD, _RED, _GREEN, _YELLOW = "1", "1;31", "1;32", "1;33"
+_BAR_FROM_BYTES = 8 << 20
+_SECONDS_BETWEEN_LOG_LINES = 5
+
+
+class Terminal:
+    """rich loads only for tables and bars: it takes longer to import than some stages run."""
+
+    def __init__(self, stream: TextIO, scrub: Scrubber) -> None:
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        self._stream = stream
+        self._scrub = scrub
+        self._interactive = stream.isatty() and os.environ.get("TERM") != "dumb"
+        self._coloured = not os.environ.get("NO_COLOR") and (
+            self._interactive or bool(os.environ.get("FORCE_COLOR"))
+        )
+        self._lock = threading.Lock()
+        self._bar_shown = False
+
+    def verbatim(self, text: str) -> None:
+        erase_bar = "\r\x1b[2K" if self._bar_shown else ""
+        with self._lock:
+            try:
+                self._stream.write(f"{erase_bar}{text}\n")
+                self._stream.flush()
+            except BrokenPipeError:  # `| head` must not stop a release half-way
+                os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
+
+    def line(self, text: str, *, label: str = "", style: str = _BOLD) -> None:
+        label = defuse(self._scrub(label))
+        if label and self._coloured:
+            label = f"\x1b[{style}m{label}\x1b[0m"
+        self.verbatim(" ".join(filter(None, (label, defuse(self._scrub(text))))))
+
+    def finding(self, finding: Finding) -> None:
+        self.line(
+            f"{finding.file}: {finding.message}" if finding.file else finding.message,
+            label=f"{finding.severity}[{finding.id}]",
+            style=_RED if finding.is_error else _YELLOW,
+        )
+
+    def verdict(self, stage: str, headline: str, *, failed: bool) -> None:
+        mark, style = ("✗", _RED) if failed else ("✓", _GREEN)
+        self.line(headline, label=f"{mark} {stage}:", style=style)
+
+    def block(self, block: Block) -> None:
+        if isinstance(block, Table | Listing):
+            self.line("", label=block.title)
+        self.line(self._lay_out(block) if isinstance(block, Table) else block.text)
+        self.line("")
+
+    def _lay_out(self, table: Table) -> str:
+        import rich.box
+        import rich.console
+        import rich.table
+
+        grid = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False)
+        for column in table.columns:
+            grid.add_column(self._scrub(column), overflow="fold")
+        for row in table.rows:
+            grid.add_row(*map(self._scrub, row))
+        text = io.StringIO()
+        width = None if self._interactive else 1000  # a log keeps file names on one line
+        rich.console.Console(file=text, width=width, markup=False, emoji=False).print(grid)
+        return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
+
+    @contextmanager
+    def progress(self, label: str, total_bytes: int) -> Iterator[Advance]:
+        if not self._interactive or self._bar_shown or total_bytes < _BAR_FROM_BYTES:
+            yield self._log_progress(label, total_bytes)
+            return
+        import rich.console
+        import rich.progress
+
+        bar = rich.progress.Progress(
+            rich.progress.TextColumn("{task.description}", markup=False),
+            rich.progress.BarColumn(),
+            rich.progress.DownloadColumn(binary_units=True),
+            rich.progress.TimeRemainingColumn(),
+            console=rich.console.Console(file=self._stream),
+            transient=True,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
+        task = bar.add_task(self._scrub(label), total=total_bytes)
+        self._bar_shown = True
+        try:
+            with bar:
+                yield lambda byte_count: bar.advance(task, byte_count)
+        finally:
+            self._bar_shown = False
+
+    def _log_progress(self, label: str, total_bytes: int) -> Advance:
+        done, last_line = 0, time.monotonic()
+
+        def advance(byte_count: int) -> None:
+            nonlocal done, last_line
+            with self._lock:
+                done += byte_count
+                if time.monotonic() - last_line < _SECONDS_BETWEEN_LOG_LINES:
+                    return
+                last_line = time.monotonic()
+            percent = 100 * done // max(total_bytes, 1)
+            self.line(f"{label}: {percent}% of {phrases.size(total_bytes)}")
+
+        return advance

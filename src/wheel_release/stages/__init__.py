@@ -1,0 +1,29 @@
+"""The stages. Each module has `Inputs`, `Outputs`, `LIBRARIES` and `run`, and loads on demand."""
+
+from importlib import import_module
+
+from wheel_release.declarations import Stage
+
+SUMMARIES = {
+    "validate-tag": "Check that a git tag names a valid version",
+    "verify-version": "Check that the project's version sources agree with the tag",
+    "build-dist": "Build an sdist and wheels, reproducibly",
+    "inspect-wheel": "Show what is in wheels",
+    "check-dist": "Give one verdict on a whole set of wheels and sdists",
+    "smoke-test": "Install each file into a fresh environment and try it",
+    "rewrite-wheel": "Change wheels' local version, patch them or shrink them",
+    "retag-wheel": "Give wheels tags that their binaries honour",
+    "stage-dist": "Put one job's files in S3 or a folder, for a later job",
+    "collect-dist": "Fetch and verify the files that earlier jobs staged",
+    "publish-pypi": "Upload to PyPI or a compatible index",
+    "publish-github": "Attach files to a GitHub release",
+    "publish-index": "Add files to a static index in a folder or in S3",
+    "release": "Validate, verify, build, check, smoke-test and publish in one step",
+    "init": "Write a release workflow that fits a project",
+}
+ACTIONS = tuple(name for name in SUMMARIES if name != "init")
+
+
+def load(name: str) -> Stage:
+    module = import_module(f"{__name__}.{name.replace('-', '_')}")
+    return Stage(name, SUMMARIES[name], module.Inputs, module.Outputs, module.run, module.LIBRARIES)

@@ -1,0 +1,41 @@
+from dataclasses import dataclass
+from typing import Annotated
+
+from wheel_release.declarations import Option, Output
+from wheel_release.findings import UsageError
+from wheel_release.results import Result
+from wheel_release.stages.options import AllowLocal, Prefix
+from wheel_release.versions.tags import parse_tag, pushed_tag
+
+LIBRARIES = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inputs:
+    tag: Annotated[
+        str | None,
+        Option("The tag, with or without `refs/tags/`. Default: the pushed tag.", positional=True),
+    ] = None
+    prefix: Prefix = "v"
+    allow_local: AllowLocal = False
+
+
+@dataclass(frozen=True)
+class Outputs:
+    tag: Annotated[str, Output("The tag, without `refs/tags/`.")] = ""
+    version: Annotated[str, Output("The tag's version, normalised.")] = ""
+    is_prerelease: Annotated[bool, Output("Whether it is an alpha, beta, rc or dev.")] = False
+
+
+def run(inputs: Inputs) -> Result[Outputs]:
+    text = pushed_tag() if inputs.tag is None else inputs.tag
+    if text is None:
+        raise UsageError(
+            "tag-missing",
+            "No tag was given, and no tag started this run. Name one, or skip this stage on "
+            "branches and pull requests: verify-version and release work without a tag.",
+        )
+    tag = parse_tag(text, inputs.prefix, allow_local=inputs.allow_local)
+    kind = "pre-release" if tag.version.is_prerelease else "release"
+    outputs = Outputs(tag.name, str(tag.version), tag.version.is_prerelease)
+    return Result(outputs, f"{tag.name} is the {kind} {tag.version}")

@@ -1,0 +1,1 @@
+"""Tags, and the files that state a project's version."""

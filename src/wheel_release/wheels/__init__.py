@@ -1,0 +1,1 @@
+"""The wheel engine: reading, editing and writing distributions without unpacking them."""
