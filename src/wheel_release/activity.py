@@ -1,7 +1,7 @@
 """How running code says what it is doing, without knowing who listens."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 Advance = Callable[[int], None]
 
@@ -13,9 +13,8 @@ class Listener:
 
     def conceal(self, secret: str, *, minted: bool) -> None: ...
 
-    @contextmanager
-    def progress(self, label: str, total_bytes: int) -> Iterator[Advance]:
-        yield lambda _byte_count: None
+    def progress(self, label: str, total_bytes: int) -> AbstractContextManager[Advance]:
+        return nullcontext(lambda _byte_count: None)
 
 
 _listener = Listener()

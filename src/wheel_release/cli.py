@@ -26,8 +26,13 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _choose_stage(arguments: list[str]) -> Stage:
-    if arguments and arguments[0] in stages.SUMMARIES:
-        return stages.load(arguments[0])
+    if not arguments or arguments[0] not in stages.SUMMARIES:
+        _answer_without_stage(arguments)
+    return stages.load(arguments[0])
+
+
+def _answer_without_stage(arguments: list[str]) -> NoReturn:
+    """`--help`, `--version`, or an error that lists the stages."""
     from importlib.metadata import version
 
     parser = _Parser(

@@ -1,0 +1,50 @@
+"""A wheel or an sdist, as far as publishing needs to know it."""
+
+from functools import cached_property
+from pathlib import Path
+
+from packaging.requirements import InvalidRequirement, Requirement
+
+from wheel_release.files import sha256_of
+from wheel_release.wheels.headers import Headers
+from wheel_release.wheels.names import DistName
+from wheel_release.wheels.sdist import Sdist
+from wheel_release.wheels.wheel import Wheel
+
+
+class Distribution:
+    """Reads the file only when asked for its hash or its metadata."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.name = DistName.of(path)
+        self.size = path.stat().st_size
+
+    @cached_property
+    def sha256(self) -> str:
+        return sha256_of(self.path)
+
+    @cached_property
+    def metadata(self) -> bytes:
+        """METADATA or PKG-INFO, byte for byte."""
+        return (Wheel(self.path) if self.name.wheel else Sdist(self.path)).metadata
+
+    @cached_property
+    def requires_python(self) -> str:
+        return Headers(self.metadata).value("Requires-Python")
+
+    @cached_property
+    def requirements(self) -> list[Requirement]:
+        return valid_requirements(Headers(self.metadata))
+
+
+def parse_requirement(text: str) -> Requirement | None:
+    try:
+        return Requirement(text)
+    except (InvalidRequirement, RecursionError):
+        return None
+
+
+def valid_requirements(metadata: Headers) -> list[Requirement]:
+    """The checks report the others."""
+    return list(filter(None, map(parse_requirement, metadata.values("Requires-Dist"))))

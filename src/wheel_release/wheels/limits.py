@@ -1,0 +1,31 @@
+"""The sizes past which a file is refused before anything is inflated."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from wheel_release import phrases
+from wheel_release.findings import ReleaseError
+
+
+@dataclass(frozen=True)
+class Limit:
+    subject: str
+    most: int
+    remedy: str
+    show: Callable[[int], str] = phrases.size
+
+    def enforce(self, amount: int, file: Path) -> None:
+        if amount > self.most:
+            raise ReleaseError(
+                "limit-exceeded",
+                f"{self.subject} is {self.show(amount)}, over the limit of "
+                f"{self.show(self.most)}. {self.remedy}",
+                file,
+            )
+
+
+MEMBERS = Limit("The number of members", 1_000_000, "Split the project.", "{:,}".format)
+UNPACKED = Limit("The unpacked size", 64 << 30, "Split the project.")
+METADATA = Limit("A metadata file", 16 << 20, "Shorten it; most often it is the description.")
+RECORD = Limit("RECORD", 256 << 20, "Split the project, or shorten its paths.")

@@ -1,0 +1,139 @@
+"""Streams one member of a zip in bounded memory, with random access for the binary readers."""
+
+import copy
+from collections.abc import Callable, Iterator
+from typing import BinaryIO
+
+from zlib_ng import zlib_ng
+
+from wheel_release.parallel import stop_if_abandoned
+from wheel_release.wheels.zip_format import STORED, Member
+
+CHUNK_BYTES = 1 << 20
+_INPUT_BYTES = 1 << 18
+_MOST_CHECKPOINTS = 64
+_RAW_DEFLATE = -15
+
+
+class DamagedMemberError(Exception):
+    """A member's bytes are not what its headers say. The text completes "<member> ..."."""
+
+
+class _Cursor:
+    """A place in a member. A copy goes on from the same place."""
+
+    def __init__(self, file: BinaryIO, member: Member) -> None:
+        self._file, self._member = file, member
+        self._consumed = 0
+        self._inflater = (
+            None if member.method == STORED else zlib_ng.decompressobj(wbits=_RAW_DEFLATE)
+        )
+        self.position = 0
+
+    def copy(self) -> "_Cursor":
+        twin = copy.copy(self)
+        twin._inflater = self._inflater.copy() if self._inflater else None
+        return twin
+
+    def next_chunk(self) -> bytes:
+        """Empty at the end."""
+        stop_if_abandoned()
+        chunk = self._inflate(self._inflater) if self._inflater else self._input(CHUNK_BYTES)
+        self.position += len(chunk)
+        if self.position > self._member.size:
+            raise DamagedMemberError(f"holds more than its declared {self._member.size:,} bytes")
+        if not chunk and self.position < self._member.size:
+            raise DamagedMemberError(f"holds less than its declared {self._member.size:,} bytes")
+        return chunk
+
+    def _input(self, most: int) -> bytes:
+        if (left := self._member.compressed_size - self._consumed) == 0:
+            return b""
+        self._file.seek(self._member.data_offset + self._consumed)
+        data = self._file.read(min(most, left))
+        self._consumed += len(data)
+        return data
+
+    def _inflate(self, inflater: "zlib_ng._Decompress") -> bytes:
+        while not inflater.eof:
+            data = inflater.unconsumed_tail or self._input(_INPUT_BYTES)
+            try:
+                if chunk := inflater.decompress(data, CHUNK_BYTES):
+                    return chunk
+            except zlib_ng.error as cause:
+                raise DamagedMemberError(f"does not inflate ({cause})") from cause
+            if not data and not inflater.eof and self._member.compressed_size:
+                raise DamagedMemberError("has compressed data that ends early")
+            if not data:
+                break
+        if inflater.unused_data or self._consumed < self._member.compressed_size:
+            raise DamagedMemberError("has stray bytes after its compressed data")
+        return b""
+
+
+class MemberReader:
+    """Passes every byte to `on_chunk` once, in order, however the reads jump about.
+
+    A jump back resumes from a saved state of the inflater, not from the member's start.
+    """
+
+    def __init__(
+        self, file: BinaryIO, member: Member, on_chunk: Callable[[bytes], None] | None = None
+    ) -> None:
+        self.size = member.size
+        self._member, self._on_chunk = member, on_chunk
+        self._front = _Cursor(file, member)
+        self._behind = self._front
+        self._checkpoints = [_Cursor(file, member)] if member.size > CHUNK_BYTES else []
+        self._crc = 0
+        self._chunk, self._chunk_offset = b"", 0
+        self._whole = b""  # a member of one chunk needs no checkpoint
+
+    def chunks(self) -> Iterator[bytes]:
+        """What has not been read yet. The CRC is checked at the end."""
+        while chunk := self._advance():
+            yield chunk
+        if self._crc != self._member.crc:
+            raise DamagedMemberError(f"has CRC {self._crc:08x}, not {self._member.crc:08x}")
+
+    def read_at(self, offset: int, size: int) -> bytes:
+        """Fewer bytes than asked for where the member ends."""
+        end = min(offset + size, self.size)
+        if not self._checkpoints:
+            while len(self._whole) < end:
+                self._whole += self._advance()
+            return self._whole[offset:end]
+        parts = []
+        while offset < end:
+            self._load_chunk_at(offset)
+            parts.append(self._chunk[offset - self._chunk_offset : end - self._chunk_offset])
+            offset += len(parts[-1])
+        return b"".join(parts)
+
+    def _advance(self) -> bytes:
+        chunk = self._front.next_chunk()
+        self._crc = zlib_ng.crc32(chunk, self._crc)
+        if self._on_chunk:
+            self._on_chunk(chunk)
+        return chunk
+
+    def _load_chunk_at(self, offset: int) -> None:
+        if 0 <= offset - self._chunk_offset < len(self._chunk):
+            return
+        if offset >= self._front.position:
+            cursor = self._front
+            while cursor.position <= offset:
+                if (
+                    cursor.position - self._checkpoints[-1].position
+                    > self.size // _MOST_CHECKPOINTS
+                ):
+                    self._checkpoints.append(cursor.copy())
+                self._chunk = self._advance()
+        else:
+            nearest = next(c for c in reversed(self._checkpoints) if c.position <= offset)
+            if not nearest.position <= self._behind.position <= offset:
+                self._behind = nearest.copy()
+            cursor = self._behind
+            while cursor.position <= offset:
+                self._chunk = cursor.next_chunk()
+        self._chunk_offset = cursor.position - len(self._chunk)

@@ -1,0 +1,96 @@
+"""A wheel on disk: its name, its members and its `.dist-info`."""
+
+import re
+from functools import cached_property
+from pathlib import Path
+
+from wheel_release import phrases
+from wheel_release.findings import ReleaseError
+from wheel_release.wheels import limits
+from wheel_release.wheels.member_reader import DamagedMemberError, MemberReader
+from wheel_release.wheels.names import WheelName
+from wheel_release.wheels.record import SIGNATURES, Record
+from wheel_release.wheels.zip_directory import ZipDirectory
+from wheel_release.wheels.zip_format import Member
+
+_IMPORTABLE_DATA = re.compile(r"[^/]+\.data/(?:purelib|platlib)/")
+_MODULE_FILE = re.compile(r"([^.]+)(?:\.pyc?|(?:\.[^.]+)?\.(?:so|pyd))")
+
+
+class Wheel:
+    """Opening reads the table of contents, and inflates nothing."""
+
+    def __init__(self, path: Path, name: WheelName | None = None) -> None:
+        self.path = path
+        self.name = name or WheelName.of(path)
+        with path.open("rb") as file:
+            directory = ZipDirectory(path, file)
+        self.members, self.oddities = directory.members, directory.oddities
+        self.files = {member.name: member for member in self.members if not member.is_folder}
+        self.top_folders = sorted({name.partition("/")[0] for name in self.files if "/" in name})
+        self.dist_info = self._find_dist_info()
+        self.record_path = f"{self.dist_info}/RECORD"
+        self.signature_paths = [f"{self.dist_info}/{name}" for name in SIGNATURES]
+        for file_name in ("METADATA", "WHEEL", "RECORD", "entry_points.txt"):
+            if member := self.files.get(f"{self.dist_info}/{file_name}"):
+                limit = limits.RECORD if file_name == "RECORD" else limits.METADATA
+                limit.enforce(member.size, path)
+
+    def _find_dist_info(self) -> str:
+        found = [folder for folder in self.top_folders if folder.endswith(".dist-info")]
+        if len(found) != 1:
+            raise ReleaseError(
+                "dist-info-count",
+                f"A wheel has one top-level .dist-info folder; this has "
+                f"{phrases.some(found) or 'none'}. Build it again from a clean tree.",
+                self.path,
+            )
+        return found[0]
+
+    @property
+    def unpacked_size(self) -> int:
+        return sum(member.size for member in self.members)
+
+    def damage(self, member: Member, cause: object) -> ReleaseError:
+        message = f"{member.name} {cause}, so it is damaged. Build or download the file again."
+        return ReleaseError("member-damaged", message, self.path)
+
+    def read_dist_info(self, file_name: str) -> bytes:
+        member = self.files.get(f"{self.dist_info}/{file_name}")
+        if member is None:
+            message = f"{self.dist_info}/{file_name} is missing. Build the wheel again."
+            raise ReleaseError("dist-info-incomplete", message, self.path)
+        with self.path.open("rb") as file:
+            try:
+                return b"".join(MemberReader(file, member).chunks())
+            except DamagedMemberError as cause:
+                raise self.damage(member, cause) from cause
+
+    @cached_property
+    def metadata(self) -> bytes:
+        return self.read_dist_info("METADATA")
+
+    @cached_property
+    def record(self) -> Record:
+        """Empty when the wheel has no RECORD."""
+        present = self.record_path in self.files
+        return Record.parse(self.read_dist_info("RECORD")) if present else Record()
+
+    @cached_property
+    def installed_paths(self) -> list[str]:
+        """The files that land in site-packages, as they are named there, less `.dist-info`."""
+        paths = (
+            name[found.end() :] if (found := _IMPORTABLE_DATA.match(name)) else name
+            for name in self.files
+        )
+        return [p for p in paths if not p.partition("/")[0].endswith((".dist-info", ".data"))]
+
+    @cached_property
+    def modules(self) -> set[str]:
+        """The dotted names of all modules and regular packages."""
+        found = set()
+        for path in self.installed_paths:
+            *folders, file_name = path.split("/")
+            if module := _MODULE_FILE.fullmatch(file_name):
+                found.add(".".join([*folders, module[1]]).removesuffix(".__init__"))
+        return found

@@ -1,0 +1,1 @@
+"""Makes test input, and runs the command as a user does."""
