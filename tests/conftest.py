@@ -1,4 +1,4 @@
-"""Fixtures for every test: a clean environment, and the test bed's servers."""
+"""Fixtures for every test: a clean environment, and the test bed."""
 
 import contextlib
 import os
@@ -6,7 +6,9 @@ import os
 import hypothesis
 import pytest
 
-from tests.testbed import servers
+from tests.testbed import images, servers
+from tests.testbed.act import Act
+from tests.testbed.consumer import Consumer
 
 hypothesis.settings.register_profile(
     "quick",
@@ -36,6 +38,11 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if TESTBED_FIXTURES.intersection(item.fixturenames):
             item.add_marker("testbed")
+        if "act" in item.fixturenames:
+            item.add_marker("act")
+        if "docker" in item.fixturenames:
+            # They take turns at the engine anyway; on one worker they leave the others free.
+            item.add_marker(pytest.mark.xdist_group("docker"))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -88,3 +95,22 @@ def serve_folder():
     """A function that serves a folder over HTTP until the test ends, and returns its URL."""
     with contextlib.ExitStack() as sites:
         yield lambda folder: sites.enter_context(servers.static_site(folder))
+
+
+@pytest.fixture(scope="session")
+def docker():
+    """An engine that can build our Dockerfile."""
+    images.require_engine()
+    images.python_slim()
+
+
+@pytest.fixture(scope="session")
+def act(docker, tmp_path_factory):
+    """Runs workflows: `act.run(consumer, consumer.push_tag("v1.0"))`."""
+    return Act(tmp_path_factory.mktemp("act"))
+
+
+@pytest.fixture
+def consumer(tmp_path):
+    """An empty git repository, for a project and its workflows."""
+    return Consumer(tmp_path / "consumer")

@@ -242,10 +242,14 @@ class _QuietHandler(http.server.SimpleHTTPRequestHandler):
         pass
 
 
-@contextlib.contextmanager
 def static_site(folder):
-    """Serve a folder as any web host would, and give its URL with no trailing slash."""
-    handler = functools.partial(_QuietHandler, directory=folder)
+    """Serve a folder as any web host would."""
+    return http_server(functools.partial(_QuietHandler, directory=folder))
+
+
+@contextlib.contextmanager
+def http_server(handler):
+    """Answer requests on a thread, and give the URL with no trailing slash."""
     with http.server.ThreadingHTTPServer((LOOPBACK, 0), handler) as server:
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         try:

@@ -1,0 +1,25 @@
+name: Stand-in for checkout
+description: Fetch one commit of the repository under test.
+inputs:
+  ref:
+    description: As in the real action.
+  path:
+    description: As in the real action.
+    default: '.'
+  fetch-depth:
+    description: As in the real action.
+    default: '1'
+  submodules:
+    description: As in the real action.
+    default: 'false'
+runs:
+  using: composite
+  steps:
+    - id: main
+      shell: bash
+      env:
+        WITH_REF: ${{ inputs.ref }}
+        WITH_PATH: ${{ inputs.path }}
+        WITH_FETCH_DEPTH: ${{ inputs.fetch-depth }}
+        WITH_SUBMODULES: ${{ inputs.submodules }}
+      run: test-bed-python -I "$GITHUB_ACTION_PATH/main.py"

@@ -1,0 +1,1 @@
+"""Scripts for working on this repository. `dev.py` is the way in."""

@@ -1,0 +1,108 @@
+"""Set up `.venv` from the hash-locked lists, then do one of the project's chores in it.
+
+python tools/dev.py test [PYTEST ARGUMENTS]   run the tests, in parallel
+python tools/dev.py lint                      check style, format and types
+python tools/dev.py run ARGUMENTS             run wheel-release from this checkout
+python tools/dev.py generate                  rewrite the action.yml files and docs/stages.md
+python tools/dev.py lock [--upgrade]          bring the lists in line with pyproject.toml
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import subprocess
+import sys
+import venv
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+VENV = ROOT / ".venv"
+SCRIPTS = VENV / ("Scripts" if os.name == "nt" else "bin")
+PYTHON = SCRIPTS / ("python.exe" if os.name == "nt" else "python")
+OLDEST_PYTHON = (3, 11)
+
+RUNTIME_LOCK = "bootstrap/requirements.txt"
+DEVELOPMENT_LOCK = "tools/requirements.txt"
+
+
+def test(arguments: Sequence[str]) -> None:
+    install(DEVELOPMENT_LOCK)
+    os.environ["PATH"] = os.pathsep.join([str(SCRIPTS), os.environ["PATH"]])
+    call("pytest", "--numprocesses=auto", "--dist=loadgroup", *arguments)
+
+
+def lint(arguments: Sequence[str]) -> None:
+    install(DEVELOPMENT_LOCK)
+    call("ruff", "check", *arguments)
+    call("ruff", "format", "--check")
+    call("mypy")
+
+
+def run(arguments: Sequence[str]) -> None:
+    install(RUNTIME_LOCK)
+    subprocess.run([PYTHON, "-I", "-m", "wheel_release", *arguments], check=True)
+
+
+def generate(arguments: Sequence[str]) -> None:
+    install(RUNTIME_LOCK)
+    call("tools.generate", *arguments)
+
+
+def lock(arguments: Sequence[str]) -> None:
+    install(DEVELOPMENT_LOCK)
+    compile_list = (
+        *("uv", "pip", "compile", "pyproject.toml", "--quiet", "--universal", "--generate-hashes"),
+        *("--python-version", ".".join(map(str, OLDEST_PYTHON)), "--annotation-style=line"),
+        *("--custom-compile-command=python tools/dev.py lock", *arguments),
+    )
+    # twine reaches these through keyring, but a runner has no desktop keyring to open, and they
+    # would bring cryptography into every stage that checks a wheel.
+    desktop_keyring = ("--no-emit-package=secretstorage", "--no-emit-package=jeepney")
+    call(*compile_list, *desktop_keyring, "--output-file", RUNTIME_LOCK)
+    call(*compile_list, "--group=dev", "-c", RUNTIME_LOCK, "--output-file", DEVELOPMENT_LOCK)
+
+
+def install(lock_name: str) -> None:
+    """Install a list and this checkout, unless `.venv` has them as they now stand."""
+    content = (ROOT / lock_name).read_bytes() + (ROOT / "pyproject.toml").read_bytes()
+    digest = hashlib.sha256(content).hexdigest()
+    receipt = VENV / f"{Path(lock_name).parent}.sha256"
+    if receipt.exists() and receipt.read_text() == digest:
+        return
+    print(f"Installing {lock_name} into .venv", file=sys.stderr)
+    if not receipt.exists():
+        venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
+    pip = ("pip", "install", "--quiet", "--disable-pip-version-check", "--no-deps", "--no-compile")
+    call(*pip, "--require-hashes", "--requirement", lock_name)
+    call(*pip, "--editable", ".")
+    receipt.write_text(digest)
+
+
+def call(module: str, *arguments: str) -> None:
+    subprocess.run([PYTHON, "-m", module, *arguments], cwd=ROOT, check=True)
+
+
+CHORES: dict[str, Callable[[Sequence[str]], None]] = {
+    chore.__name__: chore for chore in (test, lint, run, generate, lock)
+}
+
+
+def main(arguments: Sequence[str]) -> int:
+    if not arguments or arguments[0] not in CHORES:
+        print(__doc__, file=sys.stderr)
+        return 2
+    try:
+        CHORES[arguments[0]](arguments[1:])
+    except subprocess.CalledProcessError as failure:
+        return failure.returncode
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+if __name__ == "__main__":
+    if sys.version_info < OLDEST_PYTHON:
+        sys.exit("wheel-release needs Python 3.11 or newer: run this script with one.")
+    sys.exit(main(sys.argv[1:]))
