@@ -30,6 +30,6 @@ outputs:
     description: The number of warnings.
 runs:
   using: docker
-  image: ../Dockerfile
+  image: ../Dockerfile # zizmor: ignore[unpinned-images]
   args:
   - check-dist

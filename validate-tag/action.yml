@@ -19,6 +19,6 @@ outputs:
     description: Whether it is an alpha, beta, rc or dev.
 runs:
   using: docker
-  image: ../Dockerfile
+  image: ../Dockerfile # zizmor: ignore[unpinned-images]
   args:
   - validate-tag

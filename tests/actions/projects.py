@@ -1,0 +1,19 @@
+"""A tiny project for the actions to work on."""
+
+PURE_PROJECT = {
+    "pyproject.toml": """\
+[build-system]
+requires = ["flit-core"]
+build-backend = "flit_core.buildapi"
+
+[project]
+name = "demo"
+version = "1.2.3"
+description = "A demo"
+readme = "README.md"
+""",
+    "README.md": "A demo.\n",
+    "demo.py": "ANSWER = 42\n",
+}
+WHEEL = "demo-1.2.3-py3-none-any.whl"
+SDIST = "demo-1.2.3.tar.gz"

@@ -1,0 +1,74 @@
+"""The image, started with the mounts, owners and variables of GitHub's runner."""
+
+import os
+
+from tests.actions.projects import SDIST, WHEEL
+from tests.testbed.checkout import ROOT
+from tests.testbed.processes import run
+
+RUNNER_USER = 1001
+
+
+def give_to_runner(job):
+    """Have someone other than root own the job's folders, and return who."""
+    user = os.geteuid() or RUNNER_USER
+    run("chown", "-R", str(user), job.workspace, job.temp)
+    return user
+
+
+def owners(folder):
+    return {path.lstat().st_uid for path in folder.rglob("*")}
+
+
+def test_hyphenated_inputs_arrive(image, job):
+    step = job.docker(image, "validate-tag", {"tag": "v1.0+cu128", "allow-local": "true"})
+    assert step.outputs["version"] == "1.0+cu128", step.log
+
+
+def test_git_reads_a_checkout_that_another_user_owns(image, job, consumer):
+    consumer.commit({"later.txt": "HEAD has moved past the tag."})
+    give_to_runner(job)
+    step = job.docker(image, "verify-version", {"tag": "v1.2.3"})
+    assert step.exit_code == 1, step.log
+    assert "HEAD" in step.log
+
+
+def test_a_release_ignores_the_jobs_settings_and_leaves_files_to_its_user(image, job):
+    shadows = job.workspace / "shadows"
+    shadows.mkdir()
+    (shadows / "sitecustomize.py").write_text("import os; os._exit(9)")
+    (shadows / "libz.so.1").write_text("not a library")
+    owner = give_to_runner(job)
+    env = {
+        "PATH": "/opt/hostedtoolcache/Python/3.9.0/x64/bin",
+        "PYTHONHOME": "/opt/hostedtoolcache/Python/3.9.0/x64",
+        "PYTHONPATH": "/github/workspace/shadows",
+        "LD_LIBRARY_PATH": "/github/workspace/shadows",
+        "PIP_TARGET": "/github/workspace/target",
+        "PIP_USER": "1",
+        "TMPDIR": "/only/on/the/host",
+    }
+    step = job.docker(image, "release", {"tag": "v1.2.3"}, env=env)
+    assert step.exit_code == 0, step.log
+    assert sorted(step.outputs["files"].splitlines()) == [f"dist/{WHEEL}", f"dist/{SDIST}"]
+    assert (job.workspace / "site/simple/demo/index.html").is_file()
+    assert owners(job.workspace) == {owner}
+
+
+def test_a_failed_build_leaves_files_to_the_jobs_user_too(image, job):
+    (job.workspace / "pyproject.toml").write_text(
+        '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
+    )
+    (job.workspace / "backend.py").write_text(
+        "open('/github/workspace/half-made', 'w')\nraise SystemExit('the build broke')"
+    )
+    owner = give_to_runner(job)
+    step = job.docker(image, "build-dist", {"only": "wheel"})
+    assert step.exit_code == 1, step.log
+    assert (job.workspace / "half-made").exists()
+    assert owners(job.workspace) == {owner}
+
+
+def test_the_next_docker_action_gets_the_same_image_from_the_cache(image):
+    first = run("docker", "images", "--quiet", "--no-trunc", image)
+    assert run("docker", "build", "--quiet", ROOT) == first
