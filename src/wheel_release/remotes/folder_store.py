@@ -1,0 +1,104 @@
+"""A store in a folder. Its one writer holds the folder's lock; files appear by rename."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from wheel_release.activity import Advance
+from wheel_release.files import atomic_path, sha256_of
+from wheel_release.parallel import stop_if_abandoned
+from wheel_release.remotes.store import Contents, StoredFile, changed_while_copied
+from wheel_release.wheels.distribution import Distribution
+
+_HASH_SUFFIX = ".sha256"
+_CHUNK_BYTES = 1 << 20
+
+
+class FolderStore:
+    def __init__(self, root: Path, *, record_hashes: bool) -> None:
+        self._root = root
+        self._record_hashes = record_hashes
+        self._swept: set[Path] = set()
+        self._sweeping = threading.Lock()
+        self.label = root.as_posix()
+        self.url = root.resolve().as_uri().removesuffix("/") + "/"
+
+    def page_names(self, folder: str) -> list[str]:
+        return [f"{folder}index.html"]
+
+    def contents(self, folder: str = "", *, recursive: bool = False) -> Contents:
+        found = Contents([], [])
+        try:
+            entries = sorted(os.scandir(self._root / folder), key=lambda entry: entry.name)
+        except FileNotFoundError:
+            return found
+        for entry in entries:
+            if entry.name.startswith("."):
+                continue
+            if not entry.is_dir():
+                found.files.append(StoredFile(folder + entry.name, entry.stat().st_size))
+            elif not recursive:
+                found.folders.append(entry.name)
+            elif not entry.is_symlink():  # it could lead in a circle
+                found.files.extend(self.contents(f"{folder}{entry.name}/", recursive=True).files)
+        return found
+
+    def sha256(self, name: str) -> str | None:
+        try:
+            return sha256_of(self._root / name)
+        except FileNotFoundError:
+            return None
+
+    def recorded_sha256(self, name: str) -> str | None:
+        line = self.read(name + _HASH_SUFFIX)
+        return None if line is None else line[:64].decode(errors="replace").lower()
+
+    def read(self, name: str) -> bytes | None:
+        try:
+            return (self._root / name).read_bytes()
+        except FileNotFoundError:
+            return None
+
+    def update(self, name: str, change: Callable[[bytes | None], bytes], media_type: str) -> None:
+        old = self.read(name)
+        if (new := change(old)) != old:
+            with self._writing(name) as partial:
+                partial.write_bytes(new)
+
+    def put(self, name: str, file: Distribution, advance: Advance, *, replace: bool) -> bool:
+        if not replace and os.path.lexists(self._root / name):
+            return False
+        with self._writing(name) as partial:
+            _copy(file.path, partial, advance)
+            if sha256_of(partial) != file.sha256:
+                raise changed_while_copied(file)
+            if self._record_hashes:  # first, so that no reader meets the file without it
+                with self._writing(name + _HASH_SUFFIX) as record:
+                    record.write_bytes(f"{file.sha256}  {file.name.file_name}\n".encode())
+        return True
+
+    def get(self, stored: StoredFile, target: Path, advance: Advance) -> str | None:
+        _copy(self._root / stored.name, target, advance)
+        return self.recorded_sha256(stored.name)
+
+    @contextmanager
+    def _writing(self, name: str) -> Iterator[Path]:
+        destination = self._root / name
+        with self._sweeping:
+            if destination.parent not in self._swept:
+                # Under the lock, any partial file is that of a writer that was killed.
+                for leftover in destination.parent.glob(".wheel-release-*.partial"):
+                    leftover.unlink()
+                self._swept.add(destination.parent)
+        with atomic_path(destination) as partial:
+            yield partial
+
+
+def _copy(source: Path, target: Path, advance: Advance) -> None:
+    with source.open("rb") as reader, target.open("wb") as writer:
+        while chunk := reader.read(_CHUNK_BYTES):
+            stop_if_abandoned()
+            writer.write(chunk)
+            advance(len(chunk))

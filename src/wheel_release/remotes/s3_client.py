@@ -1,0 +1,116 @@
+"""A boto3 client set up for any S3-compatible service, and its failures in plain words."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import boto3.session
+from botocore import exceptions
+from botocore.config import Config
+
+from wheel_release import activity
+from wheel_release.findings import ServiceError, StageError, UsageError
+from wheel_release.remotes.store import PARALLEL_REQUESTS
+
+if TYPE_CHECKING:
+    from mypy_boto3_s3 import S3Client
+
+BROKEN_TRANSFER = (
+    exceptions.ConnectionError,
+    exceptions.HTTPClientError,
+    exceptions.IncompleteReadError,
+)
+_BAD_CREDENTIALS = {
+    "ExpiredToken",
+    "InvalidAccessKeyId",
+    "InvalidToken",
+    "InvalidTokenId",
+    "SignatureDoesNotMatch",
+    "Unauthorized",
+}
+_PASSING_TROUBLE = {
+    "BadDigest",
+    "IncompleteBody",
+    "NoSuchKey",
+    "NoSuchUpload",
+    "PreconditionFailed",
+    "RequestTimeout",
+    "XAmzContentChecksumMismatch",
+}
+_CREDENTIALS_REMEDY = (
+    "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or run "
+    "aws-actions/configure-aws-credentials first. For another service than AWS, "
+    "set AWS_ENDPOINT_URL too."
+)
+
+
+def connect(place: str) -> "S3Client":
+    for variable in ("AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"):
+        activity.conceal(os.environ.get(variable, "").strip())
+    config = Config(
+        max_pool_connections=PARALLEL_REQUESTS,
+        connect_timeout=15,
+        signature_version="s3v4",
+        # Each upload carries its own SHA-256. boto3's default, a CRC in a trailer, is refused
+        # by some services, and a signed payload would hash every byte once more.
+        request_checksum_calculation="when_required",
+        response_checksum_validation="when_required",
+        s3={"payload_signing_enabled": False},
+    )
+    with explained(place):
+        try:
+            return boto3.session.Session().client("s3", config=config)
+        except ValueError as cause:
+            message = "AWS_ENDPOINT_URL is not an address. Write it as https://HOST."
+            raise UsageError("s3-refused", message, place) from cause
+
+
+def status_of(failure: exceptions.ClientError) -> int:
+    return failure.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 0)
+
+
+def code_of(failure: exceptions.ClientError) -> str:
+    return failure.response.get("Error", {}).get("Code", "")
+
+
+def lost_race(failure: exceptions.ClientError) -> bool:
+    return status_of(failure) == 412 or code_of(failure) == "ConditionalRequestConflict"
+
+
+@contextmanager
+def explained(place: str) -> Iterator[None]:
+    try:
+        yield
+    except exceptions.ClientError as cause:
+        raise _refusal(cause, place) from cause
+    except BROKEN_TRANSFER as cause:
+        message = f"The connection to S3 failed: {cause} Check AWS_ENDPOINT_URL, and run again."
+        raise ServiceError("s3-unavailable", message, place) from cause
+    except (exceptions.NoCredentialsError, exceptions.PartialCredentialsError) as cause:
+        raise UsageError("s3-credentials", f"{cause}. {_CREDENTIALS_REMEDY}", place) from cause
+    except exceptions.BotoCoreError as cause:
+        message = f"{cause}. Check the AWS_ variables and the AWS configuration file."
+        raise UsageError("s3-refused", message, place) from cause
+
+
+def _refusal(failure: exceptions.ClientError, place: str) -> StageError:
+    code, status = code_of(failure), status_of(failure)
+    text = failure.response.get("Error", {}).get("Message", "").rstrip(".")
+    answer = f"S3 answered {failure.operation_name} with {code}: {text}."
+    if code == "NoSuchBucket":
+        message = "There is no such bucket. Create it, or check its name and AWS_ENDPOINT_URL."
+        return UsageError("s3-no-bucket", message, place)
+    if code in _BAD_CREDENTIALS:
+        message = f"The credentials were not accepted. {answer} {_CREDENTIALS_REMEDY}"
+        return UsageError("s3-credentials", message, place)
+    if status == 403:
+        remedy = "Check the credentials: they need s3:ListBucket, s3:GetObject and, to upload, "
+        return UsageError("s3-credentials", f"{answer} {remedy}s3:PutObject.", place)
+    if status == 501:
+        remedy = "The service must support conditional writes and SHA-256 checksums."
+        return UsageError("s3-refused", f"{answer} {remedy}", place)
+    if status >= 500 or status in (408, 409, 429) or code in _PASSING_TROUBLE:
+        return ServiceError("s3-unavailable", f"{answer} Run again to finish.", place)
+    remedy = "Check the address, AWS_DEFAULT_REGION and AWS_ENDPOINT_URL."
+    return UsageError("s3-refused", f"{answer} {remedy}", place)

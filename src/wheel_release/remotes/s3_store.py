@@ -1,0 +1,152 @@
+"""A store under an S3 prefix. Conditional writes settle every race, so nothing is locked."""
+
+import base64
+import hashlib
+import random
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from botocore.exceptions import ClientError
+
+from wheel_release.activity import Advance
+from wheel_release.findings import ServiceError
+from wheel_release.remotes.s3_client import code_of, connect, explained, lost_race, status_of
+from wheel_release.remotes.s3_object import HASH_KEY, S3Object, as_checksum
+from wheel_release.remotes.store import Contents, StoredFile
+from wheel_release.wheels.distribution import Distribution
+
+if TYPE_CHECKING:
+    from mypy_boto3_s3.type_defs import HeadObjectOutputTypeDef
+
+_RACE_ATTEMPTS = 30
+_LONGEST_PAUSE_SECONDS = 3
+
+
+class S3Store:
+    def __init__(self, bucket: str, prefix: str) -> None:
+        """`prefix` is empty or ends in a slash, which keeps `abc` apart from `abcd`."""
+        self._bucket = bucket
+        self._prefix = prefix
+        self.label = f"s3://{bucket}/{prefix}".removesuffix("/")
+        self._client = connect(self.label)
+
+    @property
+    def url(self) -> str:
+        # Only boto3 knows whether the bucket goes in the host or the path. No request is made.
+        with self._explained():
+            signed = self._client.generate_presigned_url("get_object", self._address("x"))
+        return signed.partition("?")[0].removesuffix("x")
+
+    def page_names(self, folder: str) -> list[str]:
+        """Website endpoints serve the first. The REST endpoint takes the path as the key."""
+        return [f"{folder}index.html", folder]
+
+    def contents(self, folder: str = "", *, recursive: bool = False) -> Contents:
+        found, start = Contents([], []), self._prefix + folder
+        depth: dict[str, Any] = {} if recursive else {"Delimiter": "/"}
+        paginator = self._client.get_paginator("list_objects_v2")
+        with self._explained(folder):
+            for page in paginator.paginate(Bucket=self._bucket, Prefix=start, **depth):
+                for entry in page.get("Contents", []):
+                    stored = StoredFile(entry["Key"].removeprefix(self._prefix), entry["Size"])
+                    if stored.file_name and not stored.file_name.startswith("."):
+                        found.files.append(stored)
+                for common in page.get("CommonPrefixes", []):
+                    found.folders.append(common["Prefix"].removeprefix(start).removesuffix("/"))
+        return found
+
+    def sha256(self, name: str) -> str | None:
+        head = self._head(name)
+        if head is None:
+            return None
+        # Anyone can write metadata. A checksum shows that the service has checked the bytes.
+        checksum, recorded = head.get("ChecksumSHA256"), head["Metadata"].get(HASH_KEY)
+        in_parts = "-" in head["ETag"]
+        if checksum and not in_parts:
+            return base64.b64decode(checksum).hex()
+        if checksum and recorded:
+            return recorded
+        with self._explained(name):
+            return self._object(name).hash_by_reading()
+
+    def recorded_sha256(self, name: str) -> str | None:
+        head = self._head(name)
+        return head["Metadata"].get(HASH_KEY) if head else None
+
+    def read(self, name: str) -> bytes | None:
+        with self._explained(name):
+            return self._read_with_condition(name)[0]
+
+    def update(self, name: str, change: Callable[[bytes | None], bytes], media_type: str) -> None:
+        def swap() -> bool:
+            old, unchanged_since = self._read_with_condition(name)
+            if (new := change(old)) != old:
+                self._client.put_object(
+                    **self._address(name),
+                    **unchanged_since,
+                    Body=new,
+                    ChecksumSHA256=as_checksum(hashlib.sha256(new).hexdigest()),
+                    ContentType=media_type,
+                    CacheControl="no-cache",  # or a CDN would hide a new release for a day
+                )
+            return True
+
+        self._until_race_is_won(name, swap)
+
+    def put(self, name: str, file: Distribution, advance: Advance, *, replace: bool) -> bool:
+        def upload() -> bool:
+            try:
+                self._object(name).upload(file, advance, replace=replace)
+            except ClientError as failure:
+                if status_of(failure) == 412:
+                    return False
+                raise
+            return True
+
+        return self._until_race_is_won(name, upload)
+
+    def get(self, stored: StoredFile, target: Path, advance: Advance) -> str | None:
+        with self._explained(stored.name):
+            return self._object(stored.name).download(stored.size, target, advance)
+
+    def _until_race_is_won(self, name: str, write: Callable[[], bool]) -> bool:
+        with self._explained(name):
+            for attempt in range(_RACE_ATTEMPTS):
+                try:
+                    return write()
+                except ClientError as failure:
+                    if not lost_race(failure):
+                        raise
+                time.sleep(random.uniform(0, min(0.05 * 2**attempt, _LONGEST_PAUSE_SECONDS)))
+        message = f"Other jobs wrote here first, {_RACE_ATTEMPTS} times in a row. Run again."
+        raise ServiceError("s3-unavailable", message, f"{self.label}/{name}")
+
+    def _read_with_condition(self, name: str) -> tuple[bytes | None, dict[str, Any]]:
+        try:
+            answer = self._client.get_object(**self._address(name))
+        except ClientError as failure:
+            if code_of(failure) == "NoSuchKey":
+                return None, {"IfNoneMatch": "*"}
+            raise
+        return answer["Body"].read(), {"IfMatch": answer["ETag"]}
+
+    def _head(self, name: str) -> "HeadObjectOutputTypeDef | None":
+        with self._explained(name):
+            try:
+                return self._client.head_object(**self._address(name), ChecksumMode="ENABLED")
+            except ClientError as failure:
+                if status_of(failure) == 404:
+                    return None
+                raise
+
+    def _object(self, name: str) -> S3Object:
+        return S3Object(self._client, self._bucket, self._prefix + name)
+
+    def _address(self, name: str) -> dict[str, Any]:
+        return {"Bucket": self._bucket, "Key": self._prefix + name}
+
+    def _explained(self, name: str = "") -> AbstractContextManager[None]:
+        return explained(f"{self.label}/{name}".removesuffix("/"))

@@ -1,0 +1,109 @@
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated
+from urllib.parse import quote, urlsplit
+
+from wheel_release.declarations import Option, Output
+from wheel_release.files import find_distributions
+from wheel_release.remotes.places import STORE_LIBRARIES, open_store
+from wheel_release.remotes.static_index import ROOT, StaticIndex, by_project
+from wheel_release.results import Listing, Result
+from wheel_release.stages.gate import CHECK_LIBRARIES, GateInputs, pass_gate
+from wheel_release.stages.options import DEFAULT_FILES, DryRun, Files
+from wheel_release.stages.publishing import Delivery, UploadOutputs
+from wheel_release.wheels.distribution import Distribution
+
+LIBRARIES = (*CHECK_LIBRARIES, *STORE_LIBRARIES)
+
+
+def parse_folder_url(text: str) -> str:
+    """The address ends up in public pages, so a refused one is not repeated."""
+    address = urlsplit(text.strip())
+    if address.scheme not in ("https", "http", "file") or not (address.netloc or address.path):
+        raise ValueError("This is not a web address. Write it as https://HOST/PATH.")
+    if "@" in address.netloc or address.query or address.fragment:
+        raise ValueError("The address holds a user, a password, `?` or `#`. Leave that out.")
+    if address.scheme != "file" and not re.fullmatch(r"[\w.:\[\]-]+", address.netloc):
+        raise ValueError("The address has no valid host. Write it as https://HOST/PATH.")
+    path = quote(address.path.rstrip("/"), safe="/%:@")
+    return f"{address.scheme}://{address.netloc}{path}/"
+
+
+To = Annotated[
+    str,
+    Option(
+        "Where the index is kept: a folder or `s3://BUCKET/PREFIX`. It goes in `simple/` there.",
+        metavar="PLACE",
+    ),
+]
+PublicUrl = Annotated[
+    str | None,
+    Option("The address at which `to` is served.", metavar="URL", parse=parse_folder_url),
+]
+BaseUrl = Annotated[
+    str | None,
+    Option(
+        "Where the files are, when they are kept elsewhere. Pages link there; nothing is copied.",
+        metavar="URL",
+        parse=parse_folder_url,
+    ),
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inputs(GateInputs):
+    files: Files = DEFAULT_FILES
+    to: To = "site"
+    public_url: PublicUrl = None
+    base_url: BaseUrl = None
+    dry_run: DryRun = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outputs(UploadOutputs):
+    index_url: Annotated[str, Output("What to give pip as `--index-url`.")] = ""
+
+
+def run(inputs: Inputs) -> Result[Outputs]:
+    files = find_distributions(inputs.files)
+    warnings = pass_gate(files, inputs)
+    result = publish(files, inputs)
+    return replace(result, findings=[*warnings, *result.findings])
+
+
+def publish(files: Sequence[Path], inputs: Inputs) -> Result[Outputs]:
+    """For files that have passed the gate."""
+    distributions = [Distribution(path) for path in files]
+    with open_store(inputs.to, writing=not inputs.dry_run) as store:
+        public_url, base_url = (
+            url and parse_folder_url(url) for url in (inputs.public_url, inputs.base_url)
+        )
+        index = StaticIndex(store, public_url=public_url, base_url=base_url)
+        plan = index.plan(distributions)
+        index_url = _usable_by_later_steps(index.url, inputs.to)
+        delivery = Delivery(plan, dry_run=inputs.dry_run)
+        projects = by_project([*plan.missing, *plan.present])
+        if not inputs.dry_run:
+            with delivery.attempt():
+                for project, own in projects.items():
+                    index.add(project, own)
+                    for file in own:
+                        if file not in plan.present:
+                            delivery.mark_uploaded(file)
+                index.list_projects()
+    outputs = Outputs(uploaded=delivery.uploaded, skipped=delivery.skipped, index_url=index_url)
+    command = f"pip install {' '.join(sorted(projects))} --index-url {index_url}"
+    usable = not (inputs.dry_run or delivery.failed)
+    return delivery.result(outputs, blocks=[Listing("Install", command)] if usable else [])
+
+
+def _usable_by_later_steps(index_url: str, place: str) -> str:
+    """The workspace has another path inside a Docker action. Installers take a relative one."""
+    folder = Path(place, ROOT).resolve()
+    in_workspace = index_url == f"{folder.as_uri()}/" and folder.is_relative_to(Path.cwd())
+    if in_workspace and os.environ.get("WHEEL_RELEASE_IMAGE"):
+        return f"./{folder.relative_to(Path.cwd()).as_posix()}/"
+    return index_url

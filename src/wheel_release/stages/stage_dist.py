@@ -1,0 +1,48 @@
+from dataclasses import dataclass
+from typing import Annotated
+
+from wheel_release.activity import Advance
+from wheel_release.declarations import Option
+from wheel_release.files import find_distributions
+from wheel_release.remotes.places import STORE_LIBRARIES, open_store
+from wheel_release.remotes.staging import StagingArea
+from wheel_release.remotes.store import transfer
+from wheel_release.results import Result
+from wheel_release.stages.options import DEFAULT_FILES, DryRun, Files
+from wheel_release.stages.publishing import Delivery, UploadOutputs
+from wheel_release.wheels.distribution import Distribution
+
+LIBRARIES = STORE_LIBRARIES
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inputs:
+    files: Files = DEFAULT_FILES
+    to: Annotated[
+        str,
+        Option("Where to stage: `s3://BUCKET/PREFIX` or a folder.", metavar="PLACE", required=True),
+    ] = ""
+    replace: Annotated[
+        bool, Option("Overwrite other bytes under the same name, for a job that is run again.")
+    ] = False
+    dry_run: DryRun = False
+
+
+Outputs = UploadOutputs
+
+
+def run(inputs: Inputs) -> Result[Outputs]:
+    files = [Distribution(path) for path in find_distributions(inputs.files)]
+    with open_store(inputs.to, writing=not inputs.dry_run, record_hashes=True) as store:
+        area = StagingArea(store)
+        delivery = Delivery(area.plan(files, replace=inputs.replace), dry_run=inputs.dry_run)
+
+        def stage(file: Distribution, advance: Advance) -> None:
+            if area.put(file, advance, replace=inputs.replace):
+                delivery.mark_uploaded(file)
+            else:
+                delivery.mark_present(file)
+
+        with delivery.attempt():
+            transfer("Staging", delivery.to_upload, stage)
+    return delivery.result(Outputs(uploaded=delivery.uploaded, skipped=delivery.skipped))
