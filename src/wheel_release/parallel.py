@@ -1,8 +1,9 @@
-"""Work on several threads that stops promptly when one part fails or the user interrupts."""
+"""Parallel work that stops promptly when one part fails or the user interrupts."""
 
 import os
+import signal
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from typing import TypeVar
 
@@ -30,6 +31,36 @@ def map_threads(work: Callable[[Item], Value], items: Iterable[Item], workers: i
     finally:
         abandoned.set()
         pool.shutdown(cancel_futures=True)
+
+
+def map_processes(
+    work: Callable[[Item], Value], items: Iterable[Item], workers: int
+) -> Iterator[Value]:
+    """For work that is mostly Python, which threads would take in turns."""
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    context = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(workers, context, initializer=_follow_parent) as pool:
+        try:
+            yield from pool.map(work, items)
+        except BaseException:
+            for child in multiprocessing.active_children():
+                child.terminate()
+            raise
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
+    import multiprocessing
+
+    def exit_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=exit_with_parent, daemon=True).start()
 
 
 def stop_if_abandoned() -> None:

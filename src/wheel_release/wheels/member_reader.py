@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterator
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from zlib_ng import zlib_ng
 
@@ -25,7 +25,7 @@ class _Cursor:
     def __init__(self, file: BinaryIO, member: Member) -> None:
         self._file, self._member = file, member
         self._consumed = 0
-        self._inflater = (
+        self._inflater: Any = (
             None if member.method == STORED else zlib_ng.decompressobj(wbits=_RAW_DEFLATE)
         )
         self.position = 0
@@ -42,8 +42,6 @@ class _Cursor:
         self.position += len(chunk)
         if self.position > self._member.size:
             raise DamagedMemberError(f"holds more than its declared {self._member.size:,} bytes")
-        if not chunk and self.position < self._member.size:
-            raise DamagedMemberError(f"holds less than its declared {self._member.size:,} bytes")
         return chunk
 
     def _input(self, most: int) -> bytes:
@@ -54,21 +52,23 @@ class _Cursor:
         self._consumed += len(data)
         return data
 
-    def _inflate(self, inflater: "zlib_ng._Decompress") -> bytes:
+    def _inflate(self, inflater: Any) -> bytes:
         while not inflater.eof:
             data = inflater.unconsumed_tail or self._input(_INPUT_BYTES)
             try:
-                if chunk := inflater.decompress(data, CHUNK_BYTES):
-                    return chunk
-            except zlib_ng.error as cause:
+                chunk: bytes = inflater.decompress(data, CHUNK_BYTES)
+            except zlib_ng.error as cause:  # type: ignore[misc]
                 raise DamagedMemberError(f"does not inflate ({cause})") from cause
-            if not data and not inflater.eof and self._member.compressed_size:
-                raise DamagedMemberError("has compressed data that ends early")
-            if not data:
-                break
-        if inflater.unused_data or self._consumed < self._member.compressed_size:
-            raise DamagedMemberError("has stray bytes after its compressed data")
+            if chunk or not data:
+                return chunk
         return b""
+
+    def ended_cleanly(self) -> bool:
+        """Whether the deflate stream is complete, and fills the space declared for it."""
+        if self._inflater is None or self._member.compressed_size == 0:
+            return True
+        used = self._consumed - len(self._inflater.unused_data)
+        return bool(self._inflater.eof) and used == self._member.compressed_size
 
 
 class MemberReader:
@@ -93,8 +93,6 @@ class MemberReader:
         """What has not been read yet. The CRC is checked at the end."""
         while chunk := self._advance():
             yield chunk
-        if self._crc != self._member.crc:
-            raise DamagedMemberError(f"has CRC {self._crc:08x}, not {self._member.crc:08x}")
 
     def read_at(self, offset: int, size: int) -> bytes:
         """Fewer bytes than asked for where the member ends."""
@@ -113,9 +111,19 @@ class MemberReader:
     def _advance(self) -> bytes:
         chunk = self._front.next_chunk()
         self._crc = zlib_ng.crc32(chunk, self._crc)
-        if self._on_chunk:
+        if not chunk:
+            self._check_end()
+        elif self._on_chunk:
             self._on_chunk(chunk)
         return chunk
+
+    def _check_end(self) -> None:
+        if self._crc != self._member.crc:
+            raise DamagedMemberError(f"has CRC {self._crc:08x}, not {self._member.crc:08x}")
+        if self._front.position < self.size:
+            raise DamagedMemberError(f"holds less than its declared {self.size:,} bytes")
+        if not self._front.ended_cleanly():
+            raise DamagedMemberError("has compressed data that does not end where declared")
 
     def _load_chunk_at(self, offset: int) -> None:
         if 0 <= offset - self._chunk_offset < len(self._chunk):

@@ -6,6 +6,7 @@ These readers take only what a loader takes, nearly in file order. Tests compare
 
 import re
 import struct
+from collections.abc import Callable
 from dataclasses import replace
 
 from wheel_release.wheels.binaries import elf, macho, pe
@@ -18,7 +19,9 @@ EXTENSION_NAME = re.compile(
     r"(?:^|/)(?P<module>[^./-]+)"
     r"(?:\.(?P<abi>abi3[^./]*|(?:cpython-|cp|pypy|graalpy)\d[^./]*))?\.(?P<suffix>so|pyd)$"
 )
-_READERS = {magic: module.read for module in (elf, macho, pe) for magic in module.MAGICS}
+_READERS: dict[bytes, Callable[[MemberReader, bytes | None], Binary]] = {
+    magic: module.read for module in (elf, macho, pe) for magic in module.MAGICS
+}
 _SMALLEST_BINARY = 28
 
 
@@ -29,7 +32,9 @@ def read_binary(path: str, reader: MemberReader) -> Binary | None:
     if read is None:
         return None
     name = EXTENSION_NAME.search(path)
-    named_as_extension = bool(name and (name["abi"] or name["suffix"] == "pyd"))
+    named_as_extension = bool(
+        name and (name["abi"] or name["suffix"] == "pyd" or name["module"][0] == "_")
+    )
     # A plain `.so` may be a library for ctypes. Only its entry point tells.
     ambiguous = name and not named_as_extension and not name["module"].startswith("lib")
     try:

@@ -1,0 +1,133 @@
+"""What the rules get to look at."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from packaging.metadata import RawMetadata, parse_email
+from packaging.requirements import Requirement
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+from wheel_release.checks.rule import Settings
+from wheel_release.wheels.binaries.model import parse_version
+from wheel_release.wheels.compatibility.breach import Breach
+from wheel_release.wheels.compatibility.interpreter import interpreter_breaches
+from wheel_release.wheels.compatibility.platform import Platform
+from wheel_release.wheels.compatibility.system import platform_breaches
+from wheel_release.wheels.distribution import parse_requirement
+from wheel_release.wheels.headers import Headers
+from wheel_release.wheels.names import DistName
+from wheel_release.wheels.record_audit import RecordAudit, audit_record
+from wheel_release.wheels.scan import Scan
+from wheel_release.wheels.sdist import Sdist
+from wheel_release.wheels.wheel import Wheel
+
+
+@dataclass(frozen=True)
+class FileFacts:
+    """What wheels and sdists have in common. Small enough to keep for a whole set."""
+
+    path: Path
+    name: DistName
+    size: int
+    settings: Settings
+    raw_metadata: bytes | None = None  # None where it could not be read
+    top_level: frozenset[str] = frozenset()
+    file_count: int = 0
+
+    @cached_property
+    def _parsed(self) -> tuple[RawMetadata, dict[str, list[str]]]:
+        return parse_email(self.raw_metadata or b"")
+
+    @property
+    def unparsed_fields(self) -> list[str]:
+        return sorted(self._parsed[1])
+
+    @cached_property
+    def metadata(self) -> RawMetadata:
+        """As twine sends it: setuptools wrote License-File long before 2.4 defined it."""
+        fields = self._parsed[0].copy()
+        if self.metadata_version < (2, 4):
+            fields.pop("license_files", None)
+        return fields
+
+    @property
+    def metadata_version(self) -> tuple[int, ...]:
+        return parse_version(self._parsed[0].get("metadata_version", "")) or ()
+
+    @cached_property
+    def requirements(self) -> list[Requirement]:
+        found = list(filter(None, map(parse_requirement, self.metadata.get("requires_dist", []))))
+        for requirement in found:
+            requirement.name = canonicalize_name(requirement.name)
+        return found
+
+    @property
+    def requires_python(self) -> SpecifierSet:
+        try:
+            return SpecifierSet(self.metadata.get("requires_python", ""))
+        except InvalidSpecifier:
+            return SpecifierSet()
+
+
+@dataclass(frozen=True)
+class WheelFacts:
+    file: FileFacts
+    wheel: Wheel
+    scan: Scan
+    wheel_file: Headers | None
+    entry_points: bytes
+    is_also_tar: bool
+
+    @cached_property
+    def platforms(self) -> list[Platform]:
+        """One for each meaning, so that `manylinux2014` and its new name are one finding."""
+        parsed = map(Platform.parse, self.wheel.name.platforms)
+        return list({platform.canonical_tag: platform for platform in parsed}.values())
+
+    @cached_property
+    def record_audit(self) -> RecordAudit:
+        if self.wheel.record_path not in self.wheel.files:
+            return RecordAudit(lists_itself=True)  # that it is missing says it all
+        return audit_record(self.wheel, self.scan.hashes)
+
+    @cached_property
+    def breaches(self) -> list[Breach]:
+        binaries = self.scan.binaries
+        found = [breach for p in self.platforms for breach in platform_breaches(p, binaries)]
+        if self.wheel.name.platform != "any":
+            pairs = {(tag.interpreter, tag.abi) for tag in self.wheel.name.tags}
+            found += interpreter_breaches(pairs, binaries)
+        return found
+
+
+@dataclass(frozen=True)
+class SdistFacts:
+    file: FileFacts
+    sdist: Sdist
+    is_also_zip: bool
+
+
+@dataclass(frozen=True)
+class SetFacts:
+    files: list[FileFacts]
+    file_names: list[str]  # those that are not valid names too
+    settings: Settings
+
+    @cached_property
+    def projects(self) -> dict[str, list[FileFacts]]:
+        grouped = defaultdict(list)
+        for file in self.files:
+            grouped[file.name.project].append(file)
+        return dict(grouped)
+
+    @cached_property
+    def variants(self) -> dict[tuple[str, Version], list[FileFacts]]:
+        """Files with different local labels are different variants."""
+        grouped = defaultdict(list)
+        for file in self.files:
+            grouped[file.name.project, file.name.version].append(file)
+        return dict(grouped)

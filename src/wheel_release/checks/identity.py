@@ -1,0 +1,107 @@
+"""Rules that a wheel's file name, folders and WHEEL file tell one story."""
+
+from packaging.tags import parse_tag
+from packaging.utils import canonicalize_name, canonicalize_version
+
+from wheel_release import phrases
+from wheel_release.checks.facts import WheelFacts
+from wheel_release.checks.rule import Faults, Rules
+from wheel_release.wheels.compatibility.platform import Platform, macos_tag
+
+rules = Rules[WheelFacts]()
+
+_DATA_SCHEMES = ("purelib", "platlib", "scripts", "headers", "data")
+_NO_RENAMING = "Renaming a wheel is not enough: use rewrite-wheel, or build it again."
+
+
+def _means_this_wheel(facts: WheelFacts) -> bool:
+    project, _, version = facts.wheel.dist_info.removesuffix(".dist-info").rpartition("-")
+    name = facts.wheel.name
+    return (canonicalize_name(project), canonicalize_version(version)) == (
+        name.project,
+        canonicalize_version(name.version),
+    )
+
+
+@rules.error("dist-info-name-mismatch")
+def dist_info_name(facts: WheelFacts) -> Faults:
+    if not _means_this_wheel(facts):
+        wheel = facts.wheel
+        yield f"The file name says {wheel.name.stem}, the folder {wheel.dist_info}. {_NO_RENAMING}"
+
+
+@rules.pypi_refusal("pypi-dist-info-spelling")
+def dist_info_spelling(facts: WheelFacts) -> Faults:
+    wanted = f"{facts.wheel.name.stem}.dist-info"
+    if facts.wheel.dist_info != wanted and _means_this_wheel(facts):
+        yield (
+            f"PyPI looks for {wanted}, spelled as in the file name, but the folder is "
+            f"{facts.wheel.dist_info}. Build with a current back end."
+        )
+
+
+@rules.error("data-folder-invalid")
+def data_folder(facts: WheelFacts) -> Faults:
+    wanted = facts.wheel.dist_info.removesuffix(".dist-info") + ".data"
+    if others := [f for f in facts.wheel.top_folders if f.endswith(".data") and f != wanted]:
+        yield f"{phrases.some(others)} must be named {wanted}, after .dist-info. {_NO_RENAMING}"
+    schemes = tuple(f"{wanted}/{scheme}/" for scheme in _DATA_SCHEMES)
+    inside = (name for name in facts.wheel.files if name.startswith(f"{wanted}/"))
+    if lost := [name for name in inside if not name.startswith(schemes)]:
+        yield (
+            f"Installers do not know where to put {phrases.some(lost)}. "
+            f"Move each into one of {', '.join(_DATA_SCHEMES)}."
+        )
+
+
+@rules.error("wheel-file-invalid")
+def wheel_file_fields(facts: WheelFacts) -> Faults:
+    if facts.wheel_file is None:
+        return
+    version = facts.wheel_file.value("Wheel-Version")
+    if version.partition(".")[0] != "1":
+        yield f"WHEEL has Wheel-Version {version!r}; installers know only 1.x. Build it again."
+    if facts.wheel_file.value("Root-Is-Purelib").lower() not in ("true", "false"):
+        yield "WHEEL must set Root-Is-Purelib to true or false. Build the wheel again."
+
+
+@rules.error("wheel-tag-mismatch")
+def tags(facts: WheelFacts) -> Faults:
+    if facts.wheel_file is None:
+        return
+    name, stated = facts.wheel.name, facts.wheel_file.values("Tag")
+    named = f"{name.python}-{name.abi}-{name.platform}"
+    remedy = "retag-wheel changes both together, once it has read the binaries."
+    if _meanings(stated) != _meanings([named]):
+        said = phrases.some(stated) or "no tag"
+        yield f"The file name says {named}, but WHEEL says {said}. {remedy}"
+    if (build := facts.wheel_file.value("Build")) != name.build:
+        yield f"The file name has the build tag {name.build!r}, but WHEEL has {build!r}. {remedy}"
+
+
+def _meanings(tag_sets: list[str]) -> set[tuple[str, str, str]]:
+    try:
+        expanded = [tag for text in tag_sets for tag in parse_tag(text, limit=10_000)]
+    except ValueError:
+        return set()
+    return {(t.interpreter, t.abi, Platform.parse(t.platform).canonical_tag) for t in expanded}
+
+
+@rules.error("platform-tag-uninstallable")
+def uninstallable(facts: WheelFacts) -> Faults:
+    for platform in facts.platforms:
+        if not platform.is_installable:
+            yield (
+                f"No installer looks for {platform.tag}: from macOS 11 on, the minor version in a "
+                f"tag is 0. Retag it to {macos_tag(platform.version, platform.machine)}."
+            )
+
+
+@rules.pypi_refusal("pypi-license-file-missing")
+def licence_files(facts: WheelFacts) -> Faults:
+    for declared in facts.file.metadata.get("license_files", []):
+        if (path := f"{facts.wheel.dist_info}/licenses/{declared}") not in facts.wheel.files:
+            yield (
+                f"METADATA declares the licence file {declared}, but {path} is missing. "
+                "Build with a current back end, and keep the file inside the package's folder."
+            )

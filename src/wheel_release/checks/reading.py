@@ -1,0 +1,116 @@
+"""Reads one file into facts, and applies the rules that need only that file."""
+
+import tarfile
+import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from wheel_release.checks import (
+    archive,
+    binaries,
+    contents,
+    identity,
+    metadata,
+    pypi_files,
+    pypi_metadata,
+    record,
+    sdist,
+)
+from wheel_release.checks.facts import FileFacts, SdistFacts, WheelFacts
+from wheel_release.checks.rule import Rules, Settings
+from wheel_release.findings import Finding, ReleaseError, UsageError
+from wheel_release.wheels.headers import Headers
+from wheel_release.wheels.names import DistName
+from wheel_release.wheels.scan import scan
+from wheel_release.wheels.sdist import Sdist
+from wheel_release.wheels.wheel import Wheel
+
+WHEEL_RULES = (archive.rules, record.rules, identity.rules, contents.rules, binaries.rules)
+METADATA_RULES = (metadata.rules, pypi_metadata.rules)
+FILE_RULES: tuple[Rules[Any], ...] = (*WHEEL_RULES, sdist.rules, *METADATA_RULES, pypi_files.rules)
+
+
+@dataclass
+class Checked:
+    facts: FileFacts | None = None  # None when even the name is not valid
+    findings: list[Finding] = field(default_factory=list)
+
+
+def check_file(path: Path, settings: Settings, threads: int | None = None) -> Checked:
+    """Never raises for a bad file, so that the others in the set are checked too."""
+    checked = Checked()
+    try:
+        checked.facts = FileFacts(path, DistName.of(path), path.stat().st_size, settings)
+        if checked.facts.name.wheel:
+            checked.facts = _check_wheel(checked.facts, checked.findings, threads)
+        else:
+            checked.facts = _check_sdist(checked.facts, checked.findings)
+    except ReleaseError as unreadable:
+        checked.findings += unreadable.findings
+    except OSError as cause:
+        message = f"{cause.strerror}. Check that this user may read the file."
+        checked.findings += UsageError("file-access", message, path).findings
+    if checked.facts:
+        readable = METADATA_RULES if checked.facts.raw_metadata is not None else ()
+        for rules in (*readable, pypi_files.rules):
+            checked.findings += rules.apply(checked.facts, settings, path)
+    return checked
+
+
+def describe_wheel(file: FileFacts, wheel: Wheel, raw_metadata: bytes | None) -> FileFacts:
+    top_level = frozenset(module.partition(".")[0] for module in wheel.modules)
+    return replace(
+        file, raw_metadata=raw_metadata, top_level=top_level, file_count=len(wheel.files)
+    )
+
+
+def _check_wheel(file: FileFacts, findings: list[Finding], threads: int | None) -> FileFacts:
+    wheel = Wheel(file.path)
+    scanned = scan(wheel, binaries=True, threads=threads)
+
+    def read(name: str) -> bytes | None:
+        if wheel.files.get(f"{wheel.dist_info}/{name}") in scanned.damage:
+            return None  # a rule reports it
+        return _or_report(lambda: wheel.read_dist_info(name), findings)
+
+    file = describe_wheel(file, wheel, read("METADATA"))
+    wheel_file = read("WHEEL")
+    has_entry_points = f"{wheel.dist_info}/entry_points.txt" in wheel.files
+    facts = WheelFacts(
+        file,
+        wheel,
+        scanned,
+        wheel_file=None if wheel_file is None else Headers(wheel_file),
+        entry_points=(has_entry_points and read("entry_points.txt")) or b"",
+        is_also_tar=_starts_as_tar(file.path),
+    )
+    for rules in WHEEL_RULES:
+        findings += rules.apply(facts, file.settings, file.path)
+    return file
+
+
+def _check_sdist(file: FileFacts, findings: list[Finding]) -> FileFacts:
+    source = Sdist(file.path)
+    file = replace(file, raw_metadata=_or_report(lambda: source.metadata, findings))
+    facts = SdistFacts(file, source, is_also_zip=zipfile.is_zipfile(file.path))
+    findings += sdist.rules.apply(facts, file.settings, file.path)
+    return file
+
+
+def _or_report(read: Callable[[], bytes], findings: list[Finding]) -> bytes | None:
+    try:
+        return read()
+    except ReleaseError as missing:
+        findings += missing.findings
+        return None
+
+
+def _starts_as_tar(path: Path) -> bool:
+    with path.open("rb") as file:
+        try:
+            tarfile.TarInfo.frombuf(file.read(tarfile.BLOCKSIZE), "utf-8", "replace")
+        except tarfile.HeaderError:
+            return False
+    return True

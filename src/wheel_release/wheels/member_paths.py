@@ -1,0 +1,15 @@
+"""Paths inside an archive that no installer should follow."""
+
+import re
+
+_UNSAFE = re.compile(r"^/|^[A-Za-z]:|\\|\0|(?:^|/)\.\.(?:/|$)|^$")
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x1f\x7f]")
+
+
+def is_unsafe(path: str) -> bool:
+    """Whether it could land outside the folder that it is unpacked to, on any system."""
+    return bool(_UNSAFE.search(path))
+
+
+def has_control_character(path: str) -> bool:
+    return bool(_CONTROL_CHARACTER.search(path))

@@ -1,0 +1,52 @@
+"""`--require [PROJECT=]GLOB[:MIN]`: files that a wheel must hold."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from packaging.utils import canonicalize_name
+
+from wheel_release import phrases
+from wheel_release.globs import MemberGlob
+
+_FORM = re.compile(r"(?:([\w.-]+)\s*=)?([^:]+)(?::\s*(\d{1,9}))?")
+
+
+@dataclass(frozen=True)
+class RequiredFiles:
+    project: str | None
+    glob: MemberGlob
+    minimum: int
+
+    @classmethod
+    def parse(cls, text: str) -> "RequiredFiles":
+        found = _FORM.fullmatch(text.strip())
+        if not found or int(found[3] or 1) < 1:
+            raise ValueError(
+                f"{text!r} is not [PROJECT=]GLOB[:MIN] with a MIN of 1 or more. "
+                "Write, for example, demo/**/*.cubin:100."
+            )
+        project = canonicalize_name(found[1]) if found[1] else None
+        return cls(project, MemberGlob(found[2].strip()), int(found[3] or 1))
+
+
+def shortfalls(required: Iterable[RequiredFiles], project: str, paths: list[str]) -> Iterator[str]:
+    for need in required:
+        if need.project in (None, project) and (
+            (found := len(need.glob.select(paths))) < need.minimum
+        ):
+            yield (
+                f"{need.glob} matches {phrases.count(found, 'file')}, and at least "
+                f"{need.minimum} must. Check that the files exist before the build and that the "
+                "back end packages them. A glob matches the whole path; ** crosses folders."
+            )
+
+
+def unused(required: Iterable[RequiredFiles], projects: set[str]) -> Iterator[str]:
+    """A requirement that applies to no wheel would pass without checking anything."""
+    for need in required:
+        if need.project and need.project not in projects:
+            yield (
+                f"--require names the project {need.project}, which has no wheel here "
+                f"(there are: {phrases.some(sorted(projects)) or 'none'}). Check the name."
+            )
