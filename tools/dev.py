@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 import subprocess
 import sys
 import venv
@@ -72,12 +73,21 @@ def install(lock_name: str) -> None:
     if receipt.exists() and receipt.read_text() == digest:
         return
     print(f"Installing {lock_name} into .venv", file=sys.stderr)
-    if not receipt.exists():
-        venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
-    pip = ("pip", "install", "--quiet", "--disable-pip-version-check", "--no-deps", "--no-compile")
-    call(*pip, "--require-hashes", "--requirement", lock_name)
-    call(*pip, "--editable", ".")
+    if not any(SCRIPTS.glob("uv*")):
+        create_venv()
+    uv = ("uv", "pip", "install", "--quiet", "--python", str(PYTHON), "--no-deps")
+    call(*uv, "--require-hashes", "--requirement", lock_name)
+    call(*uv, "--build-constraints", DEVELOPMENT_LOCK, "--editable", ".")
     receipt.write_text(digest)
+
+
+def create_venv() -> None:
+    """pip installs only uv, which installs the rest many times faster."""
+    venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
+    pin = re.findall(r"^uv==[^#]+", (ROOT / DEVELOPMENT_LOCK).read_text(), re.MULTILINE)[0]
+    listing = VENV / "uv.txt"
+    listing.write_text(pin)
+    call("pip", "install", "--quiet", "--disable-pip-version-check", "--requirement", str(listing))
 
 
 def call(module: str, *arguments: str) -> None:

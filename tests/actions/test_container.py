@@ -27,10 +27,11 @@ def test_hyphenated_inputs_arrive(image, job):
 
 def test_git_reads_a_checkout_that_another_user_owns(image, job, consumer):
     consumer.commit({"later.txt": "HEAD has moved past the tag."})
+    head = consumer.git("rev-parse", "HEAD")
     give_to_runner(job)
     step = job.docker(image, "verify-version", {"tag": "v1.2.3"})
     assert step.exit_code == 1, step.log
-    assert "HEAD" in step.log
+    assert head in step.log
 
 
 def test_a_release_ignores_the_jobs_settings_and_leaves_files_to_its_user(image, job):
