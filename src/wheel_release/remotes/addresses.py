@@ -1,0 +1,60 @@
+"""Web addresses as users give them, and the logins that may be written into them."""
+
+import base64
+from dataclasses import dataclass, field
+from urllib.parse import unquote, urlsplit
+
+from wheel_release import activity
+from wheel_release.findings import UsageError
+
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+
+
+@dataclass(frozen=True)
+class Login:
+    user: str
+    password: str = field(repr=False)
+
+    def authorization(self) -> str:
+        """The header's value, which is from then on kept out of reports like the password."""
+        pair = f"{self.user}:{self.password}".encode(errors="surrogateescape")
+        encoded = base64.b64encode(pair).decode()
+        activity.conceal(self.password or self.user)
+        activity.conceal(encoded)
+        return f"Basic {encoded}"
+
+
+def origin(url: str) -> tuple[str, str, int] | None:
+    """The scheme, host and port: whom a credential is for. None for what is no web address."""
+    try:
+        parts = urlsplit(url)
+        port = parts.port or _DEFAULT_PORTS[parts.scheme]
+    except (ValueError, KeyError):
+        return None
+    # Parsers disagree on where the host ends after a backslash.
+    if parts.scheme not in _DEFAULT_PORTS or not parts.hostname or "\\" in parts.netloc:
+        return None
+    return parts.scheme, parts.hostname, port
+
+
+def split_login(url: str, name: str) -> tuple[str, Login | None]:
+    """The address without its login, and that login. `name` is the input that gave it."""
+    parts = urlsplit(url) if origin(url) and url.isprintable() and " " not in url else None
+    # An "@" after the host is the sign of a password with a bare "/".
+    if not parts or parts.query or parts.fragment or ("@" in parts.path and ":" in parts.netloc):
+        # The text is not repeated, since it may hold a password.
+        raise UsageError(
+            "address-invalid",
+            f"{name} is not a web address. Write https://HOST/PATH, with no spaces, query or "
+            "fragment, and percent-encode any password in it.",
+        )
+    userinfo, _, host = parts.netloc.rpartition("@")
+    user, _, password = userinfo.partition(":")
+    for spelling in (password or user, unquote(password or user)):
+        activity.conceal(spelling)
+    login = Login(unquote(user), unquote(password)) if userinfo else None
+    return parts._replace(netloc=host).geturl(), login
+
+
+def as_folder(url: str) -> str:
+    return url.rstrip("/") + "/"

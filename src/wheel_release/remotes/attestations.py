@@ -1,0 +1,71 @@
+"""PEP 740 attestations, signed through Sigstore with the job's identity and kept in memory."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pypi_attestations
+from sigstore.errors import Error as SigstoreError
+from sigstore.models import ClientTrustConfig
+from sigstore.oidc import IdentityToken
+from sigstore.sign import SigningContext
+
+from wheel_release import activity
+from wheel_release.findings import ServiceError, UsageError
+from wheel_release.remotes import web
+from wheel_release.remotes.job_identity import fetch_identity
+from wheel_release.remotes.retries import TransientError, with_retries
+from wheel_release.wheels.distribution import Distribution
+
+TRUST_CONFIG_VARIABLE = "WHEEL_RELEASE_SIGSTORE_CONFIG"
+
+
+def attest(files: Sequence[Distribution]) -> dict[Distribution, dict[str, Any]]:
+    own_instance = _own_instance()
+    subjects = {
+        file: pypi_attestations.Distribution(name=file.name.file_name, digest=file.sha256)
+        for file in files
+    }
+    signed: dict[Distribution, dict[str, Any]] = {}
+
+    def sign_the_rest() -> None:
+        try:
+            context = own_instance or _context(ClientTrustConfig.production())
+            with context.signer(IdentityToken(fetch_identity("sigstore").token)) as signer:
+                for file in [file for file in files if file not in signed]:
+                    attestation = pypi_attestations.Attestation.sign(signer, subjects[file])
+                    signed[file] = json.loads(attestation.model_dump_json())
+                    activity.say(f"Signed an attestation for {file.name.file_name}")
+        except Exception as cause:  # the errors of sigstore's clients share no other base class
+            raise TransientError(web.shorten(str(cause)) or type(cause).__name__) from cause
+
+    try:
+        with_retries("sign attestations", sign_the_rest)
+    except ServiceError as cause:
+        raise ServiceError(
+            "attestation-failed",
+            f"Sigstore did not sign: {cause.__cause__}. Nothing was uploaded. Run the same "
+            "command later, or turn attestations off.",
+        ) from cause
+    return signed
+
+
+def _own_instance() -> SigningContext | None:
+    if not (path := os.environ.get(TRUST_CONFIG_VARIABLE)):
+        return None
+    try:
+        return _context(ClientTrustConfig.from_json(Path(path).read_text(encoding="utf-8-sig")))
+    except (ValueError, SigstoreError) as cause:
+        raise UsageError(
+            "attestation-config-invalid",
+            f"This is not a Sigstore client trust configuration: {web.shorten(str(cause))}. "
+            f"Mend it, or unset {TRUST_CONFIG_VARIABLE}.",
+            path,
+        ) from cause
+
+
+def _context(config: ClientTrustConfig) -> SigningContext:
+    config.force_tlog_version = 1  # PEP 740 cannot hold an entry of Rekor 2
+    return SigningContext.from_trust_config(config)

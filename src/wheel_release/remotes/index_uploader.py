@@ -1,0 +1,87 @@
+"""Getting files onto an index, through lost answers, expired tokens and slow caches."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import requests
+
+from wheel_release import phrases
+from wheel_release.findings import Finding, stop_on_errors, warning
+from wheel_release.remotes import web
+from wheel_release.remotes.addresses import Login
+from wheel_release.remotes.index_listing import IndexListing
+from wheel_release.remotes.index_refusals import explain_refusal, says_name_is_taken
+from wheel_release.remotes.index_target import IndexTarget
+from wheel_release.remotes.plan import conflict
+from wheel_release.remotes.retries import wait_until, with_retries
+from wheel_release.remotes.trusted_publishing import TrustedPublisher
+from wheel_release.remotes.twine_upload import TwineUpload
+from wheel_release.wheels.distribution import Distribution
+
+
+class IndexUploader:
+    def __init__(
+        self, target: IndexTarget, listing: IndexListing, access: Login | TrustedPublisher
+    ) -> None:
+        self._target = target
+        self._listing = listing
+        self._access = access
+
+    def upload(self, file: Distribution, attestation: dict[str, Any] | None = None) -> bool:
+        """False if the index turns out to have had these bytes already."""
+        upload = TwineUpload(file, attestation)
+        attempts = 0
+
+        def attempt() -> bool:
+            nonlocal attempts
+            attempts += 1
+            # The last attempt may have stored the file, and only its answer was lost.
+            if attempts > 1 and self._is_stored(file):
+                return True
+            reply = self._send(upload)
+            if 200 <= reply.status_code < 300:
+                return True
+            web.raise_if_transient(reply)
+            if self._is_refused_as_stored(file, reply):
+                return attempts > 1
+            trusted = isinstance(self._access, TrustedPublisher)
+            raise explain_refusal(reply, file, self._target.name, trusted=trusted)
+
+        return with_retries(f"upload {file.name.file_name}", attempt)
+
+    def confirm(self, files: Sequence[Distribution]) -> list[Finding]:
+        """Wait for the simple index to list the files. Other bytes under a name are an error."""
+        if wait_until("the index to list the files", lambda: not self._unlisted(files)):
+            return []
+        names = phrases.some(f.name.file_name for f in files if not self._listing.sha256(f))
+        remedy = "" if self._target.is_pypi else " If pip reads another address, pass --index-url."
+        message = (
+            f"{self._target.name} accepted {names}, but {self._listing.where} does not list them "
+            f"yet. A cache may be behind.{remedy}"
+        )
+        return [warning("upload-unconfirmed", message)]
+
+    def _send(self, upload: TwineUpload) -> requests.Response:
+        url, access = self._target.upload_url, self._access
+        if isinstance(access, Login):
+            return upload.send(url, access)
+        reply = upload.send(url, access.take_login())
+        if reply.status_code in (401, 403) and access.drop_token_if_worn():
+            return upload.send(url, access.take_login())
+        return reply
+
+    def _is_refused_as_stored(self, file: Distribution, reply: requests.Response) -> bool:
+        if says_name_is_taken(reply):
+            return wait_until("the index to list the file", lambda: self._is_stored(file))
+        # Each index has its own words for a taken name, and some answer 403.
+        return reply.status_code in (400, 403) and self._is_stored(file)
+
+    def _is_stored(self, file: Distribution) -> bool:
+        return not self._unlisted([file])
+
+    def _unlisted(self, files: Sequence[Distribution]) -> list[Distribution]:
+        self._listing.forget()
+        hashes = {file: self._listing.sha256(file) for file in files}
+        where = self._target.name
+        stop_on_errors([conflict(f, h, where) for f, h in hashes.items() if h and h != f.sha256])
+        return [file for file in files if not hashes[file]]

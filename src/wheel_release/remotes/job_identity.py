@@ -1,0 +1,51 @@
+"""The OIDC token with which a GitHub Actions job proves who it is."""
+
+import json
+import os
+from dataclasses import dataclass, field
+
+import id as oidc
+
+from wheel_release import activity
+from wheel_release.remotes import web
+from wheel_release.remotes.retries import TransientError
+
+
+@dataclass(frozen=True)
+class JobIdentity:
+    token: str = field(repr=False)
+    claims: dict[str, object]
+
+    @property
+    def in_reusable_workflow(self) -> bool:
+        caller = self.claims.get("workflow_ref")
+        return caller is not None and self.claims.get("job_workflow_ref", caller) != caller
+
+
+def why_unavailable() -> str | None:
+    """The cause and remedy, if this process cannot get a token."""
+    if not os.environ.get("GITHUB_ACTIONS"):
+        return "Trusted publishing works only in GitHub Actions. Set TWINE_PASSWORD."
+    if not all(os.environ.get(f"ACTIONS_ID_TOKEN_REQUEST_{part}") for part in ("URL", "TOKEN")):
+        return (
+            "For trusted publishing, give the job `permissions: id-token: write`, which pull "
+            "requests from forks never get. For a token, check that the secret passed as "
+            "`password` exists in this job's environment."
+        )
+    return None
+
+
+def fetch_identity(audience: str) -> JobIdentity:
+    """One attempt. An index accepts each token once."""
+    # Outside GitHub Actions, `id` would go on to ask other providers and metadata services.
+    if reason := why_unavailable():
+        raise RuntimeError(reason)
+    activity.conceal(os.environ["ACTIONS_ID_TOKEN_REQUEST_TOKEN"])
+    try:
+        with web.network_faults():
+            token = oidc.detect_credential(audience) or ""
+        claims = json.loads(oidc.decode_oidc_token(token)[1])
+    except (oidc.IdentityError, ValueError) as cause:
+        raise TransientError(web.shorten(str(cause))) from cause
+    activity.conceal(token, minted=True)
+    return JobIdentity(token, claims)

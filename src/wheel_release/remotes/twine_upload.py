@@ -1,0 +1,42 @@
+"""One attempt to upload one file, with twine.
+
+twine runs in this process. As a command it has no time limit, repeats a 5xx at once, hides the
+reply's headers, and would go on uploading after this process was killed. Its classes are not a
+supported interface, so this is the only module that uses them, and its major version is pinned.
+"""
+
+import io
+import logging
+from contextlib import redirect_stdout
+from typing import Any
+
+import requests
+from twine.exceptions import TwineException
+from twine.package import PackageFile
+from twine.repository import Repository
+
+from wheel_release.findings import ReleaseError
+from wheel_release.remotes import web
+from wheel_release.remotes.addresses import Login
+from wheel_release.wheels.distribution import Distribution
+
+logging.getLogger("twine").addHandler(logging.NullHandler())
+
+
+class TwineUpload:
+    def __init__(self, file: Distribution, attestation: dict[str, Any] | None) -> None:
+        try:
+            self._package = PackageFile.from_filename(str(file.path), comment=None)
+        except (TwineException, ValueError, KeyError) as cause:
+            message = f"twine will not upload this: {cause}. Mend the metadata and build again."
+            raise ReleaseError("upload-metadata-invalid", message, file.path) from cause
+        if attestation:
+            self._package.attestations = [attestation]
+
+    def send(self, url: str, login: Login) -> requests.Response:
+        repository = Repository(url, None, None, disable_progress_bar=True)
+        session = web.UploadSession(url, login.authorization(), self._package.basefilename)
+        session.headers["User-Agent"] = repository.session.headers["User-Agent"]
+        repository.session = session
+        with session, web.network_faults(), redirect_stdout(io.StringIO()):
+            return repository.upload(self._package, max_redirects=1)  # its name for attempts

@@ -1,0 +1,148 @@
+"""HTTP with time limits, and with a credential that never leaves the host it is for."""
+
+import hashlib
+import html
+import re
+import ssl
+import textwrap
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from email.utils import parsedate_to_datetime
+from typing import Any, BinaryIO
+
+import requests
+import urllib3
+
+from wheel_release import activity
+from wheel_release.findings import UsageError
+from wheel_release.remotes.addresses import origin
+from wheel_release.remotes.retries import TransientError
+
+# Seconds without a byte moving. An index may be silent for minutes while it scans an upload.
+PATIENCE = 60
+UPLOAD_PATIENCE = 300
+
+_CHUNK = 1 << 20
+_LONGEST_EXPLANATION = 500
+_MARKUP = re.compile(r"<(head|script|style)\b.*?</\1>|<[^<>]*>", re.DOTALL | re.IGNORECASE)
+
+
+class Session(requests.Session):
+    """Sends `authorization` to the origin of `home` alone, and never reads `.netrc`."""
+
+    def __init__(self, home: str, authorization: str | None = None) -> None:
+        super().__init__()
+        self._home = origin(home)
+        self._authorization = authorization
+        self.auth = self._authorize
+        self.headers["User-Agent"] = "wheel-release"
+
+    def _authorize(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
+        request.headers.pop("Authorization", None)
+        if self._authorization and origin(request.url or "") == self._home:
+            request.headers["Authorization"] = self._authorization
+        return request
+
+    def rebuild_auth(self, prepared_request: requests.PreparedRequest, response: Any) -> None:
+        self._authorize(prepared_request)
+
+    def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
+        options["timeout"] = options.get("timeout") or PATIENCE
+        return super().send(request, **options)
+
+
+class UploadSession(Session):
+    """Shows the progress of the one streamed body that it sends."""
+
+    def __init__(self, home: str, authorization: str, file_name: str) -> None:
+        super().__init__(home, authorization)
+        self._label = f"Uploading {file_name}"
+
+    def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
+        with activity.progress(self._label, int(request.headers["Content-Length"])) as advance:
+            request.body = _counted(request.body, advance)  # type: ignore[assignment]
+            options |= {"timeout": UPLOAD_PATIENCE, "allow_redirects": False}
+            return super().send(request, **options)
+
+
+def _counted(body: Any, advance: activity.Advance) -> Iterator[bytes]:
+    while chunk := body.read(_CHUNK):
+        yield chunk
+        advance(len(chunk))
+
+
+@contextmanager
+def network_faults() -> Iterator[None]:
+    """Names only the root cause: the wrappers repeat addresses, which may be signed."""
+    try:
+        yield
+    except (requests.RequestException, urllib3.exceptions.HTTPError) as fault:
+        cause: BaseException = fault
+        while (deeper := cause.__cause__ or cause.__context__) and not (
+            cause.__suppress_context__ and not cause.__cause__
+        ):
+            cause = deeper
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            raise UsageError(
+                "certificate-untrusted",
+                f"The server's certificate is not trusted: {cause.verify_message}. For a private "
+                "authority, set REQUESTS_CA_BUNDLE to a file that holds its certificate.",
+            ) from fault
+        raise TransientError(f"the connection failed ({cause})") from fault
+
+
+def raise_if_transient(reply: requests.Response) -> None:
+    if is_transient(reply.status_code):
+        raise TransientError(describe(reply), retry_after(reply.headers))
+
+
+def is_transient(status: int) -> bool:
+    return status in (408, 429) or status >= 500
+
+
+def retry_after(headers: Mapping[str, str]) -> float:
+    value = headers.get("retry-after", "").strip()
+    try:
+        if value.isdecimal():
+            return int(value[:9])
+        return parsedate_to_datetime(value).timestamp() - time.time()
+    except (ValueError, OverflowError):
+        return 0
+
+
+def describe(reply: requests.Response) -> str:
+    """The status and the server's words. PyPI explains in the reason, others in the body."""
+    start = next(reply.iter_content(1 << 14), b"").decode(errors="replace")
+    if "html" in reply.headers.get("Content-Type", ""):
+        start = html.unescape(_MARKUP.sub(" ", start))
+    reason, body = reply.reason or "", " ".join(start.split())
+    words = body if reason in body else f"{reason}: {body}" if body else reason
+    return f"HTTP {reply.status_code} {shorten(words.removeprefix(str(reply.status_code)))}"
+
+
+def shorten(words: str) -> str:
+    """Cuts between words, since half a secret would get past the scrubber."""
+    return textwrap.shorten(
+        words, _LONGEST_EXPLANATION, break_long_words=False, break_on_hyphens=False
+    ).rstrip(".")
+
+
+def download(
+    session: Session, url: str, file_name: str, *, into: BinaryIO | None = None
+) -> str | None:
+    """One attempt. The SHA-256 of the bytes, or None if the server will not give them."""
+    headers = {"Accept": "application/octet-stream", "Accept-Encoding": "identity"}
+    with network_faults(), session.get(url, headers=headers, stream=True) as reply:
+        raise_if_transient(reply)
+        if reply.status_code != 200:
+            return None
+        digest, length = hashlib.sha256(), reply.raw.length_remaining or 0
+        with activity.progress(f"Downloading {file_name}", length) as advance:
+            # Some servers label an sdist as gzip-encoded. Decoding it would change its hash.
+            for chunk in reply.raw.stream(_CHUNK, decode_content=False):
+                digest.update(chunk)
+                if into:
+                    into.write(chunk)
+                advance(len(chunk) if length else 0)
+        return digest.hexdigest()
