@@ -33,16 +33,14 @@ SAFE_SETTINGS = {
 TESTBED_FIXTURES = {"devpi", "minio", "gitea", "docker"}
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    for item in items:
-        if TESTBED_FIXTURES.intersection(item.fixturenames):
-            item.add_marker("testbed")
-        if "act" in item.fixturenames:
-            item.add_marker("act")
-        if "docker" in item.fixturenames:
-            # They take turns at the engine anyway; on one worker they leave the others free.
-            item.add_marker(pytest.mark.xdist_group("docker"))
+def pytest_itemcollected(item):
+    if TESTBED_FIXTURES.intersection(item.fixturenames):
+        item.add_marker("testbed")
+    if "act" in item.fixturenames:
+        item.add_marker("act")
+    if "docker" in item.fixturenames:
+        # They take turns at the engine anyway; on one worker they leave the others free.
+        item.add_marker(pytest.mark.xdist_group("docker"))
 
 
 @pytest.fixture(scope="session", autouse=True)
