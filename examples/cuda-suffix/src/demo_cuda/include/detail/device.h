@@ -1,0 +1,3 @@
+#pragma once
+
+int demo_device_runtime_version(void);
