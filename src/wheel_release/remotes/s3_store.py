@@ -36,7 +36,7 @@ class S3Store:
     @property
     def url(self) -> str:
         # Only boto3 knows whether the bucket goes in the host or the path. No request is made.
-        with self._explained():
+        with self.explained():
             signed = self._client.generate_presigned_url("get_object", self._address("x"))
         return signed.partition("?")[0].removesuffix("x")
 
@@ -48,7 +48,7 @@ class S3Store:
         found, start = Contents([], []), self._prefix + folder
         depth: dict[str, Any] = {} if recursive else {"Delimiter": "/"}
         paginator = self._client.get_paginator("list_objects_v2")
-        with self._explained(folder):
+        with self.explained(folder):
             for page in paginator.paginate(Bucket=self._bucket, Prefix=start, **depth):
                 for entry in page.get("Contents", []):
                     stored = StoredFile(entry["Key"].removeprefix(self._prefix), entry["Size"])
@@ -69,7 +69,7 @@ class S3Store:
             return base64.b64decode(checksum).hex()
         if checksum and recorded:
             return recorded
-        with self._explained(name):
+        with self.explained(name):
             return self._object(name).hash_by_reading()
 
     def recorded_sha256(self, name: str) -> str | None:
@@ -77,7 +77,7 @@ class S3Store:
         return head["Metadata"].get(HASH_KEY) if head else None
 
     def read(self, name: str) -> bytes | None:
-        with self._explained(name):
+        with self.explained(name):
             return self._read_with_condition(name)[0]
 
     def update(self, name: str, change: Callable[[bytes | None], bytes], media_type: str) -> None:
@@ -109,11 +109,11 @@ class S3Store:
         return self._until_race_is_won(name, upload)
 
     def get(self, stored: StoredFile, target: Path, advance: Advance) -> str | None:
-        with self._explained(stored.name):
+        with self.explained(stored.name):
             return self._object(stored.name).download(stored.size, target, advance)
 
     def _until_race_is_won(self, name: str, write: Callable[[], bool]) -> bool:
-        with self._explained(name):
+        with self.explained(name):
             for attempt in range(_RACE_ATTEMPTS):
                 try:
                     return write()
@@ -134,7 +134,7 @@ class S3Store:
         return answer["Body"].read(), {"IfMatch": answer["ETag"]}
 
     def _head(self, name: str) -> "HeadObjectOutputTypeDef | None":
-        with self._explained(name):
+        with self.explained(name):
             try:
                 return self._client.head_object(**self._address(name), ChecksumMode="ENABLED")
             except ClientError as failure:
@@ -148,5 +148,5 @@ class S3Store:
     def _address(self, name: str) -> dict[str, Any]:
         return {"Bucket": self._bucket, "Key": self._prefix + name}
 
-    def _explained(self, name: str = "") -> AbstractContextManager[None]:
+    def explained(self, name: str = "") -> AbstractContextManager[None]:
         return explained(f"{self.label}/{name}".removesuffix("/"))

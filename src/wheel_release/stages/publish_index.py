@@ -101,9 +101,9 @@ def publish(files: Sequence[Path], inputs: Inputs) -> Result[Outputs]:
 
 
 def _usable_by_later_steps(index_url: str, place: str) -> str:
-    """The workspace has another path inside a Docker action. Installers take a relative one."""
+    """A Docker action cannot know the workspace's path outside, and pip takes no relative one."""
     folder = Path(place, ROOT).resolve()
     in_workspace = index_url == f"{folder.as_uri()}/" and folder.is_relative_to(Path.cwd())
     if in_workspace and os.environ.get("WHEEL_RELEASE_IMAGE"):
-        return f"./{folder.relative_to(Path.cwd()).as_posix()}/"
+        return f"file:///proc/self/cwd/{quote(folder.relative_to(Path.cwd()).as_posix())}/"
     return index_url

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated, TypeVar
 
 from wheel_release import activity, phrases
-from wheel_release.boundary import _explained
+from wheel_release.boundary import explained
 from wheel_release.declarations import Output
 from wheel_release.findings import Finding, StageError
 from wheel_release.remotes.plan import Plan
@@ -62,7 +62,7 @@ class Delivery:
     def attempt(self) -> Iterator[None]:
         """A failure or an interruption ends the block, and becomes part of the result."""
         try:
-            with _explained():
+            with explained():
                 yield
         except StageError as failure:
             self._failures += failure.findings

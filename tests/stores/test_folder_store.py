@@ -1,0 +1,48 @@
+import subprocess
+import sys
+
+from tests.stores.places import finish
+from tests.support.cli import run
+from tests.support.dists import make_wheel
+
+HALF_WAY_WRITER = """
+import pathlib, sys
+from wheel_release.files import atomic_path
+from wheel_release.remotes.folder_lock import sole_writer
+
+root = pathlib.Path(sys.argv[1])
+with sole_writer(root), atomic_path(root / sys.argv[2]) as partial:
+    partial.write_bytes(b"half")
+    print(flush=True)
+    sys.stdin.read()
+"""
+
+
+def test_a_job_waits_for_a_writer_and_carries_on_when_that_is_killed(folder, dist):
+    wheel = make_wheel(dist)
+    command = [sys.executable, "-c", HALF_WAY_WRITER, folder.root, wheel.name]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
+        writer.stdout.readline()
+        job = folder.start("stage-dist", wheel, "--to", folder.address)
+        assert "Waiting for another job" in job.stderr.readline()
+        assert wheel.name not in folder.names()
+        writer.kill()
+
+    assert finish(job)["uploaded"] == [wheel.name]
+    left = set(folder.names()) - ({".wheel-release.lock"} if sys.platform == "win32" else set())
+    assert left == {wheel.name, f"{wheel.name}.sha256"}
+
+
+def test_a_file_is_not_a_place(dist):
+    wheel = make_wheel(dist)
+
+    assert run("stage-dist", wheel, "--to", wheel, code=2).ids() == ["place-invalid"]
+
+
+def test_an_index_in_a_folder_does_not_load_boto3(folder, dist):
+    make_wheel(dist)
+
+    result = folder.publish(dist, spawn=True, env={"PYTHONPROFILEIMPORTTIME": "1"})
+
+    assert "wheel_release.remotes.folder_store" in result.stderr
+    assert "botocore" not in result.stderr

@@ -1,0 +1,80 @@
+"""Real installers against the static index."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.dists import make_wheel
+from tests.support.downloads import real_wheel
+from tests.testbed.tools import require_tool
+
+
+def install(installer, index_url, requirement, target, *options, cwd=None):
+    if installer == "pip":
+        command = [sys.executable, "-m", "pip", "install", "--isolated", "--no-cache-dir"]
+        command += ["--disable-pip-version-check", "--no-compile"]
+    else:
+        command = [require_tool("uv"), "pip", "install", "--no-config", "--no-cache"]
+        command += ["--python", sys.executable]
+    env = {name: value for name, value in os.environ.items() if not name.startswith("UV_")}
+    env["PIP_CONFIG_FILE"] = os.devnull
+    command += [*options, "--index-url", index_url, "--target", target, requirement]
+    subprocess.run(command, env=env, cwd=cwd, check=True)
+    return sorted(path.stem for path in target.glob("*.dist-info"))
+
+
+@pytest.mark.parametrize("installer", ["pip", "uv"])
+def test_two_versions_and_a_variant_install_over_http(place, installer, tmp_path):
+    needs = ["Requires-Dist: demo-kernels"]
+    place.publish(make_wheel(tmp_path / "a", "demo-kernels", "1.1.0"))
+    place.publish(make_wheel(tmp_path / "a", version="1.1.0"))
+    place.publish(make_wheel(tmp_path / "b", headers=needs))
+    too_new = make_wheel(tmp_path / "c", version="2.0", headers=["Requires-Python: >=3.99"])
+    place.publish(too_new, "--ignore", "requires-python-excludes-wheel")
+    variant = make_wheel(tmp_path / "d", version="1.2.0+cu128")
+    where = ("--to", f"{place.address}/cu128", "--public-url", f"{place.url}/cu128")
+    variant_url = place.run("publish-index", variant, *where)["index-url"]
+    url = f"{place.url}/simple/"
+
+    assert install(installer, url, "demo", tmp_path / "1") == ["demo-1.2.0", "demo_kernels-1.1.0"]
+    assert install(installer, url, "demo==1.1.0", tmp_path / "2") == ["demo-1.1.0"]
+    assert install(installer, variant_url, "demo", tmp_path / "3") == ["demo-1.2.0+cu128"]
+
+
+@pytest.mark.parametrize("installer", ["pip", "uv"])
+def test_the_index_url_works_with_no_public_url(place, installer, dist, out):
+    make_wheel(dist, version="1.2.0+cu128")
+
+    assert install(installer, place.publish(dist)["index-url"], "demo", out) == ["demo-1.2.0+cu128"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Docker actions run only on Linux")
+@pytest.mark.parametrize("installer", ["pip", "uv"])
+def test_a_docker_action_gives_an_address_that_holds_outside_it(folder, installer, dist, out):
+    make_wheel(dist)
+
+    result = folder.run("publish-index", cwd=dist.parent, env={"WHEEL_RELEASE_IMAGE": "1"})
+
+    assert result["index-url"] == "file:///proc/self/cwd/site/simple/"
+    assert install(installer, result["index-url"], "demo", out, cwd=dist.parent) == ["demo-1.2.0"]
+
+
+def test_files_kept_elsewhere_are_linked_with_no_metadata(place, dist, out, serve_folder):
+    make_wheel(dist, version="1.2.0+cu128")
+
+    url = place.publish(dist, "--base-url", serve_folder(dist))["index-url"]
+
+    assert all(name.endswith(("/", "/index.html")) for name in place.names())
+    assert b"-metadata" not in place.read("simple/demo/index.html")
+    assert install("uv", url, "demo", out) == ["demo-1.2.0+cu128"]
+
+
+@pytest.mark.real_wheels
+def test_the_flashinfer_wheel_installs_back_from_s3(bucket, out):
+    url = bucket.publish(real_wheel("flashinfer-cubin==0.4.0"))["index-url"]
+
+    install("uv", url, "flashinfer-cubin", out, "--no-deps")
+
+    assert len(list(out.rglob("*.cubin"))) == 3275

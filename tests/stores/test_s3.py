@@ -1,0 +1,171 @@
+"""What only S3 can get wrong: keys, parts, credentials, races and broken connections."""
+
+import random
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.stores.places import finish, names_in, rebuilt, sha256
+from tests.stores.proxy import CUT_BODY, FLIP_BYTE, LOSE_ANSWER, REFUSE
+from tests.support.dists import make_sdist, make_wheel
+from tests.testbed.processes import LOOPBACK, free_port
+
+
+@pytest.fixture(scope="module")
+def large(tmp_path_factory):
+    """Only its name and bytes matter to staging."""
+    path = tmp_path_factory.mktemp("large") / "demo-1.2.0+big-py3-none-any.whl"
+    path.write_bytes(random.Random(0).randbytes(1_000_003) * 70)
+    return path
+
+
+def unfinished_uploads(bucket, name):
+    key = bucket.at(name)["Key"]
+    return bucket.client.list_multipart_uploads(Bucket=bucket.bucket, Prefix=key).get("Uploads", [])
+
+
+def test_an_object_carries_its_hash(bucket, dist):
+    wheel = make_wheel(dist)
+    bucket.stage(wheel)
+
+    assert bucket.names() == [wheel.name]
+    head = bucket.client.head_object(**bucket.at(wheel.name))
+    assert head["Metadata"] == {"sha256": sha256(wheel)}
+
+
+def test_a_longer_prefix_is_not_picked_up(bucket, dist, out):
+    wheel = make_wheel(dist)
+    bucket.run("stage-dist", make_sdist(dist), "--to", f"{bucket.address}d")
+    bucket.run("stage-dist", wheel, "--to", f"{bucket.address}/")
+
+    bucket.collect(out)
+
+    assert names_in(out) == [wheel.name]
+
+
+def test_listing_goes_past_a_thousand_keys(bucket, dist, out):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda number: bucket.write(f"a{number}.log", ""), range(1001)))
+    wheel = make_wheel(dist)
+    bucket.stage(wheel)
+
+    bucket.collect(out)
+
+    assert names_in(out) == [wheel.name]
+
+
+@pytest.mark.parametrize("key", ["C:demo-1.0.tar.gz", "sub\\demo-1.0-py3-none-any.whl", "x.whl"])
+def test_a_key_that_is_no_plain_file_name_is_refused(bucket, out, key):
+    bucket.write(key, "x")
+
+    assert bucket.collect(out, code=1).ids() == ["staged-name-invalid"]
+    assert not out.exists()
+
+
+@pytest.mark.parametrize("stage", ["stage-dist", "collect-dist", "publish-index"])
+def test_a_wrong_call_is_told_apart_from_a_failed_service(bucket, dist, stage, tmp_path):
+    make_wheel(dist)
+    flag = "--from" if stage == "collect-dist" else "--to"
+
+    def ids(code, address=bucket.address, **env):
+        result = bucket.run(stage, flag, address, env=env, code=code, cwd=tmp_path)
+        assert "wrong-secret" not in result.text
+        assert bucket.minio.secret_key not in result.text
+        return result.ids("error")
+
+    assert ids(2, AWS_SECRET_ACCESS_KEY="wrong-secret") == ["s3-credentials"]
+    assert ids(2, AWS_ACCESS_KEY_ID="nobody") == ["s3-credentials"]
+    assert ids(2, AWS_ACCESS_KEY_ID="", AWS_SECRET_ACCESS_KEY="") == ["s3-credentials"]
+    assert ids(2, "s3://no-such-bucket/abc") == ["s3-no-bucket"]
+    assert ids(2, AWS_ENDPOINT_URL="not an address") == ["s3-refused"]
+    closed = f"http://{LOOPBACK}:{free_port()}"
+    assert ids(3, AWS_ENDPOINT_URL=closed, AWS_MAX_ATTEMPTS=1) == ["s3-unavailable"]
+    assert bucket.names() == []
+
+
+def test_a_job_that_comes_between_plan_and_upload_is_not_overwritten(bucket, proxy, dist):
+    wheel = make_wheel(dist)
+    proxy.on("PUT", wheel.name, lambda: bucket.write(wheel.name, "theirs"))
+
+    assert bucket.stage(wheel, env=proxy.env, code=1).ids() == ["staged-conflict"]
+    assert bucket.read(wheel.name) == b"theirs"
+
+
+def test_an_upload_whose_answer_is_lost_counts_as_done(bucket, proxy, dist):
+    wheel = make_wheel(dist)
+    proxy.on("PUT", wheel.name, LOSE_ANSWER)
+
+    result = bucket.stage(wheel, env=proxy.env | {"AWS_MAX_ATTEMPTS": 2})
+
+    assert result["uploaded"] + result["skipped"] == [wheel.name]
+    assert bucket.read(wheel.name) == wheel.read_bytes()
+
+
+@pytest.mark.parametrize("fault", [REFUSE, FLIP_BYTE])
+def test_a_failed_upload_stores_nothing_and_the_report_says_so(bucket, proxy, dist, fault):
+    sdist = make_sdist(dist)
+    bucket.stage(sdist)
+    wheel = make_wheel(dist)
+    proxy.on("PUT", wheel.name, fault)
+
+    result = bucket.stage(dist, env=proxy.env, code=3)
+
+    assert result.ids() == ["s3-unavailable"]
+    assert (result["uploaded"], result["skipped"]) == ([], [sdist.name])
+    assert "NOT uploaded" in result.text
+    assert bucket.names() == [sdist.name]
+    assert bucket.stage(dist)["uploaded"] == [wheel.name]
+
+
+def test_a_download_that_breaks_off_is_repeated_a_few_times(bucket, proxy, dist, out):
+    wheel = rebuilt(dist)
+    bucket.stage(wheel)
+    proxy.on("GET", wheel.name, CUT_BODY, times=5)
+
+    assert bucket.collect(out, env=proxy.env, code=3).ids() == ["s3-unavailable"]
+    assert names_in(out) == []
+    bucket.collect(out, env=proxy.env)
+    assert sha256(out / wheel.name) == sha256(wheel)
+
+
+def test_a_large_file_survives_a_kill_in_each_direction(bucket, proxy, large, out):
+    def killed_at(method, path_part, *arguments):
+        job = bucket.start(*arguments, env=proxy.env)
+        proxy.on(method, path_part, lambda: job.kill() or REFUSE)
+        return finish(job).code
+
+    assert killed_at("PUT", "partNumber=4", "stage-dist", large, "--to", bucket.address) != 0
+    assert bucket.names() == []
+    assert bucket.stage(large)["uploaded"] == [large.name]
+    assert bucket.client.head_object(**bucket.at(large.name))["ETag"].endswith('-5"')
+
+    collect = ("collect-dist", "--from", bucket.address, "--output-dir", out)
+    assert killed_at("GET", ".whl", *collect) != 0
+    assert not (out / large.name).exists()
+    bucket.collect(out)
+    assert sha256(out / large.name) == sha256(large)
+
+    proxy.requests.clear()
+    assert bucket.stage(large, env=proxy.env)["skipped"] == [large.name]
+    assert {method for method, path in proxy.requests if ".whl" in path} == {"HEAD"}
+
+
+def test_a_large_file_loses_a_race_and_leaves_no_parts(bucket, proxy, large):
+    proxy.on("POST", "uploadId", lambda: bucket.write(large.name, "theirs"))
+
+    assert bucket.stage(large, env=proxy.env, code=1).ids() == ["staged-conflict"]
+    assert bucket.read(large.name) == b"theirs"
+    assert unfinished_uploads(bucket, large.name) == []
+
+
+def test_a_cancelled_job_reports_what_is_staged_and_leaves_no_parts(bucket, proxy, large, dist):
+    wheel = make_wheel(dist)
+    job = bucket.start("stage-dist", wheel, large, "--to", bucket.address, env=proxy.env)
+    proxy.on("PUT", "partNumber", lambda: job.send_signal(signal.SIGTERM))
+
+    result = finish(job)
+
+    assert (result.code, result.ids(), result["uploaded"]) == (130, ["interrupted"], [wheel.name])
+    assert bucket.names() == [wheel.name]
+    assert unfinished_uploads(bucket, large.name) == []
