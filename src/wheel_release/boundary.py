@@ -33,7 +33,7 @@ def run_stage(
     stage = None
     with activity.listening(reporter):
         try:
-            with _explained():
+            with explained():
                 stage = choose()
                 inputs = stage.bind(read(stage), os.environ)
                 for field in stage.inputs:
@@ -47,7 +47,8 @@ def run_stage(
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def explained() -> Iterator[None]:
+    """Turn whatever is raised into a StageError."""
     try:
         yield
     except StageError:

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import sysconfig
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -80,3 +81,8 @@ def run_logged(
 def own_module(module: str) -> list[str]:
     """The command for a module of the tool's own environment, deaf to the job's PYTHONPATH."""
     return [sys.executable, "-E", "-P", "-u", "-X", "utf8", "-m", module]
+
+
+def path_with_own_programs() -> str:
+    """PATH for finding patchelf, which pip put beside the tool, in a folder not on the job's."""
+    return os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", os.defpath)])

@@ -1,5 +1,6 @@
 """Inputs that several stages share."""
 
+from pathlib import Path
 from typing import Annotated
 
 from wheel_release.declarations import Option
@@ -24,3 +25,20 @@ Expect = Annotated[
     ),
 ]
 DryRun = Annotated[bool, Option("Show the plan and change nothing.")]
+Pythons = Annotated[
+    tuple[str, ...],
+    Option(
+        "An interpreter to build or test with: a path, a command, or a version such as `3.12`. "
+        "Default: the job's `python`.",
+        metavar="PYTHON",
+    ),
+]
+PackageDir = Annotated[
+    Path, Option("The folder with `pyproject.toml` or `setup.py`.", positional=True)
+]
+
+
+def parse_pip_argument(text: str) -> str:
+    if text.strip().startswith("-"):
+        raise ValueError(f"{text!r} is not a requirement. Set pip's options as PIP_* variables.")
+    return text.strip()

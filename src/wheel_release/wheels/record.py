@@ -30,11 +30,12 @@ class Record:
     rows: dict[str, Row] = field(default_factory=dict)
     faults: list[str] = field(default_factory=list)
     blank_rows: list[int] = field(default_factory=list)
+    line_end: str = "\n"
 
     @classmethod
     def parse(cls, raw: bytes) -> "Record":
         """Never raises: rows that cannot be read become `faults`."""
-        record = cls()
+        record = cls(line_end="\r\n" if raw.endswith(b"\r\n") else "\n")
         reader = csv.reader(io.TextIOWrapper(io.BytesIO(raw), encoding="utf-8", newline=""))
         try:
             for cells in reader:

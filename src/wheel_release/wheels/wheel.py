@@ -8,13 +8,13 @@ from wheel_release import phrases
 from wheel_release.findings import ReleaseError
 from wheel_release.wheels import limits
 from wheel_release.wheels.member_reader import DamagedMemberError, MemberReader
+from wheel_release.wheels.modules import module_names
 from wheel_release.wheels.names import WheelName
 from wheel_release.wheels.record import SIGNATURES, Record
 from wheel_release.wheels.zip_directory import ZipDirectory
 from wheel_release.wheels.zip_format import Member
 
 _IMPORTABLE_DATA = re.compile(r"[^/]+\.data/(?:purelib|platlib)/")
-_MODULE_FILE = re.compile(r"([^.]+)(?:\.pyc?|(?:\.[^.]+)?\.(?:so|pyd))")
 
 
 class Wheel:
@@ -55,11 +55,15 @@ class Wheel:
         message = f"{member.name} {cause}, so it is damaged. Build or download the file again."
         return ReleaseError("member-damaged", message, self.path)
 
-    def read_dist_info(self, file_name: str) -> bytes:
+    def dist_info_member(self, file_name: str) -> Member:
         member = self.files.get(f"{self.dist_info}/{file_name}")
         if member is None:
             message = f"{self.dist_info}/{file_name} is missing. Build the wheel again."
             raise ReleaseError("dist-info-incomplete", message, self.path)
+        return member
+
+    def read_dist_info(self, file_name: str) -> bytes:
+        member = self.dist_info_member(file_name)
         with self.path.open("rb") as file:
             try:
                 return b"".join(MemberReader(file, member).chunks())
@@ -87,10 +91,4 @@ class Wheel:
 
     @cached_property
     def modules(self) -> set[str]:
-        """The dotted names of all modules and regular packages."""
-        found = set()
-        for path in self.installed_paths:
-            *folders, file_name = path.split("/")
-            if module := _MODULE_FILE.fullmatch(file_name):
-                found.add(".".join([*folders, module[1]]).removesuffix(".__init__"))
-        return found
+        return module_names(self.installed_paths)

@@ -1,0 +1,116 @@
+"""Calls a project's build back end, under any Python."""
+
+import os
+import re
+import subprocess
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import build
+
+from wheel_release import activity, process
+from wheel_release.environments.interpreter import Interpreter
+from wheel_release.environments.venv import Environment
+from wheel_release.findings import ReleaseError
+
+Kind = Literal["sdist", "wheel"]
+
+_TOOL = r"\b(gcc|cc|g\+\+|c\+\+|clang|nvcc|cargo|rustc?|cmake|make|compilers?|linker)(?!\w)"
+_ABSENT = r"not found|no such file|not installed|can.?t find|could not find|unable to|unknown"
+
+
+@dataclass(frozen=True)
+class BackendSettings:
+    isolated: bool
+    extra_requirements: Sequence[str]
+    config_settings: Mapping[str, str | list[str]]
+    variables: Mapping[str, str]
+
+
+class Backend:
+    """One environment serves an interpreter's sdist and wheel."""
+
+    def __init__(self, interpreter: Interpreter, settings: BackendSettings, home: Path) -> None:
+        self._interpreter, self._settings, self._home = interpreter, settings, home
+        self._environment = Environment(interpreter, home / "env") if settings.isolated else None
+        self._installed: set[str] = set()
+        self._last = process.Finished(0, "")
+
+    def build(
+        self,
+        kind: Kind,
+        source: Path,
+        *,
+        variables: Mapping[str, str] | None = None,
+        hint: str = "",
+    ) -> Path:
+        activity.say(f"Building the {kind} with {self._interpreter}")
+
+        def run_hook(
+            cmd: Sequence[str],
+            cwd: str | None = None,
+            extra_environ: Mapping[str, str] | None = None,
+        ) -> None:
+            env = {**self._variables(), **(variables or {}), **(extra_environ or {})}
+            self._last = process.run_logged(cmd, cwd=Path(cwd) if cwd else None, env=env)
+            if not self._last.ok:
+                raise subprocess.CalledProcessError(self._last.exit_code, cmd)
+
+        python = self._environment.python if self._environment else self._interpreter.path
+        settings = self._settings.config_settings
+        with warnings.catch_warnings(record=True) as caught:
+            try:
+                builder = build.ProjectBuilder(source, str(python), run_hook)
+                if self._environment:
+                    extra = self._settings.extra_requirements
+                    self._install(self._environment, {*builder.build_system_requires, *extra})
+                    self._install(self._environment, builder.get_requires_for_build(kind, settings))
+                return Path(builder.build(kind, self._home / kind, settings))
+            except (build.BuildException, build.BuildBackendException, UnicodeError) as cause:
+                raise self._failure(kind, source, cause, hint) from cause
+            finally:
+                for item in caught:
+                    activity.say(f"  │ {item.message}")
+
+    def _variables(self) -> dict[str, str | None]:
+        if self._environment:
+            return {**self._environment.variables, **self._settings.variables}
+        # A back end such as maturin is a program beside the interpreter.
+        path = os.pathsep.join([str(self._interpreter.path.parent), os.environ.get("PATH", "")])
+        return {"PATH": path, **self._settings.variables}
+
+    def _install(self, environment: Environment, requirements: set[str]) -> None:
+        if requirements - self._installed:
+            self._installed |= requirements
+            finished = environment.install(["--", *sorted(self._installed)])
+            if not finished.ok:
+                message = (
+                    "pip cannot install the build requirements. Check their names and versions."
+                )
+                raise ReleaseError("build-requirements-failed", f"{message}\n{finished.tail(6)}")
+
+    def _failure(self, kind: Kind, source: Path, cause: Exception, hint: str) -> ReleaseError:
+        output = "" if self._last.ok else self._last.output
+        lines = output.lower().splitlines()
+        pyproject = source / "pyproject.toml"
+        if any(re.search(_TOOL, line) and re.search(_ABSENT, line) for line in lines):
+            hint = f"A compiler seems to be missing. Install it. {hint}"
+            if os.environ.get("WHEEL_RELEASE_IMAGE"):
+                hint = (
+                    "The Docker action has no compiler. Use the composite action, "
+                    "actions/build-dist, which builds with the runner's."
+                )
+        elif pyproject.is_file() and pyproject.read_bytes().startswith(b"\xef\xbb\xbf"):
+            hint = (
+                "pyproject.toml starts with a byte-order mark, which pip refuses. Save it without."
+            )
+        elif not self._environment and "not available" in str(cause):
+            hint = f"Install the back end into {self._interpreter.path}, or drop --no-isolation."
+        detail = self._last.tail() if output else str(cause)
+        message = (
+            f"Building the {kind} with {self._interpreter} failed. {hint or 'The log says why.'}"
+        )
+        return ReleaseError("build-failed", f"{message}\n{detail}")

@@ -1,0 +1,79 @@
+"""Finds the interpreter that `--python` names."""
+
+import json
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from wheel_release import process
+from wheel_release.findings import UsageError
+
+_BARE_VERSION = re.compile(r"(\d)\.(\d+)(t?)")
+# It must run on any Python 3.
+_PROBE = (
+    "import json, sys, sysconfig; print(json.dumps([sys.executable, "
+    "'%d.%d.%d' % sys.version_info[:3], bool(sysconfig.get_config_var('Py_GIL_DISABLED'))]))"
+)
+
+
+@dataclass(frozen=True)
+class Interpreter:
+    path: Path
+    version: str
+    is_free_threaded: bool
+
+    def __str__(self) -> str:
+        return f"Python {self.version}{'t' * self.is_free_threaded}"
+
+
+def find_interpreters(names: Sequence[str]) -> list[Interpreter]:
+    """With no names, the job's own Python."""
+    return list(dict.fromkeys(map(_find, names or [""])))
+
+
+def _find(name: str) -> Interpreter:
+    wanted = _BARE_VERSION.fullmatch(name)
+    for candidate in _candidates(name, wanted):
+        if (found := _probe(candidate)) and (
+            not wanted
+            or (
+                found.version.startswith(f"{wanted[1]}.{wanted[2]}.")
+                and found.is_free_threaded == bool(wanted[3])
+            )
+        ):
+            return found
+    raise UsageError(
+        "python-not-found",
+        f"No working Python 3 is named {name!r}. Install it, as with actions/setup-python, or give "
+        "a path. In YAML, put a version in quotes: 3.10 without them means 3.1.",
+    )
+
+
+def _candidates(name: str, wanted: re.Match[str] | None) -> Iterator[str | Path]:
+    if name and not wanted:
+        yield name
+        return
+    yield from (f"python{name}", "python3", "python")
+    if not wanted:
+        yield sys.executable
+        return
+    short = f"cp{wanted[1]}{wanted[2]}"
+    yield f"/opt/python/{short}-{short}{wanted[3]}/bin/python"  # manylinux images
+    if tool_cache := os.environ.get("RUNNER_TOOL_CACHE"):
+        for home in sorted(Path(tool_cache).glob(f"Python/{wanted[1]}.{wanted[2]}.*/*/")):
+            yield from (home / "bin" / "python", home / "python.exe")
+
+
+def _probe(candidate: str | Path) -> Interpreter | None:
+    if not (program := shutil.which(candidate)):
+        return None
+    finished = process.run([program, "-I", "-c", _PROBE], with_stderr=False)
+    try:
+        path, version, is_free_threaded = json.loads(finished.tail(1))
+    except (ValueError, TypeError):
+        return None
+    return Interpreter(Path(path), version, is_free_threaded)

@@ -1,0 +1,135 @@
+"""What rewrite-wheel and retag-wheel share: where output goes, and writing all of it or none."""
+
+import filecmp
+import os
+import shutil
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from wheel_release import phrases
+from wheel_release.declarations import Option
+from wheel_release.files import atomic_path, find_distributions, is_wheel
+from wheel_release.findings import Finding, ReleaseError, UsageError
+from wheel_release.results import Block, Listing
+from wheel_release.stages.options import DEFAULT_FILES, Files
+from wheel_release.wheels.editing import rewrite
+from wheel_release.wheels.editing.plan import Plan
+from wheel_release.wheels.names import WheelName, decode_plus
+from wheel_release.wheels.scan import Scan
+from wheel_release.wheels.wheel import Wheel
+
+
+@dataclass(frozen=True, kw_only=True)
+class EditingInputs:
+    files: Files = DEFAULT_FILES
+    output_dir: Annotated[
+        Path | None,
+        Option("Where to write. Default: `$OUTPUT_DIR`, else the current folder.", metavar="DIR"),
+    ] = None
+    in_place: Annotated[bool, Option("Replace each input by its output.")] = False
+
+
+class Batch:
+    """The inputs of one call. Each wheel has a plan; an sdist passes through."""
+
+    def __init__(self, inputs: EditingInputs) -> None:
+        if inputs.in_place and inputs.output_dir:
+            raise UsageError("input-invalid", "Give either --in-place or --output-dir, not both.")
+        self._in_place = inputs.in_place
+        self._folder = inputs.output_dir or Path(os.environ.get("OUTPUT_DIR", ""))
+        self._sources = find_distributions(inputs.files)
+        self._plans = {}
+        for path in filter(is_wheel, self._sources):
+            wheel = Wheel(path, WheelName.of(path, decode_plus(path.name)))
+            self._plans[path] = Plan(wheel, wheel.name)
+
+    @property
+    def plans(self) -> list[Plan]:
+        return list(self._plans.values())
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [finding for plan in self.plans for finding in plan.findings]
+
+    def write(self, scan_of: Callable[[Plan], Scan]) -> list[Path]:
+        """Outputs appear together, after the last is whole. Inputs go only after that."""
+        targets = {source: self._target(source) for source in self._sources}
+        targets = self._without_finished_twins(targets, scan_of)
+        self._refuse_collisions(targets)
+        with ExitStack() as pending:
+            for source, target in targets.items():
+                if plan := self._plans.get(source):
+                    partial = pending.enter_context(atomic_path(target))
+                    rewrite.write(plan, scan_of(plan), partial)
+                    if self._in_place:
+                        _flush_to_disk(partial)
+                elif not _same_file(source, target):
+                    shutil.copyfile(source, pending.enter_context(atomic_path(target)))
+        if self._in_place:
+            for source in self._sources:
+                if not any(_same_file(source, target) for target in targets.values()):
+                    source.unlink()
+        return list(targets.values())
+
+    def report(self, outputs: Sequence[Path]) -> list[Block]:
+        sizes = {path.name: phrases.size(path.stat().st_size) for path in outputs}
+        return [
+            Listing(
+                f"{plan.name} ({sizes[str(plan.name)]})",
+                "\n".join([f"from {plan.wheel.path.name}", *(plan.changes or ["nothing to edit"])]),
+            )
+            for plan in self.plans
+        ]
+
+    def _target(self, source: Path) -> Path:
+        name = str(self._plans[source].name) if source in self._plans else source.name
+        return (source.parent if self._in_place else self._folder) / name
+
+    def _without_finished_twins(
+        self, targets: dict[Path, Path], scan_of: Callable[[Plan], Scan]
+    ) -> dict[Path, Path]:
+        """A run in place that was killed at its very end leaves an input beside its own output."""
+        remaining = dict(targets)
+        for source, target in targets.items():
+            if self._in_place and target != source and targets.get(target) == target:
+                plan = self._plans[source]
+                with tempfile.TemporaryDirectory(
+                    prefix=".wheel-release-", dir=target.parent
+                ) as scratch:
+                    rewrite.write(plan, scan_of(plan), trial := Path(scratch, "trial"))
+                    if filecmp.cmp(trial, target, shallow=False):
+                        del remaining[source], self._plans[source]
+        return remaining
+
+    def _refuse_collisions(self, targets: dict[Path, Path]) -> None:
+        sources_by_target = defaultdict(list)
+        for source, target in targets.items():
+            sources_by_target[str(target.resolve()).casefold()].append(source)
+        for first, *others in sources_by_target.values():
+            if others:
+                raise ReleaseError(
+                    "output-name-collision",
+                    f"This and {phrases.some(others)} would both become {targets[first].name}. "
+                    "Pass only one of them, or rewrite each into a folder of its own.",
+                    first,
+                )
+        inputs = {source.resolve() for source in self._plans}
+        for source, target in targets.items():
+            if not self._in_place and target.resolve() in inputs:
+                message = f"The output would replace {target}. Use --output-dir, or --in-place."
+                raise UsageError("output-over-input", message, source)
+
+
+def _same_file(one: Path, other: Path) -> bool:
+    return other.exists() and one.samefile(other)
+
+
+def _flush_to_disk(path: Path) -> None:
+    """The input is about to be deleted, so the output must outlast a power cut."""
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
