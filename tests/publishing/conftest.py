@@ -2,6 +2,7 @@ import contextlib
 
 import pytest
 
+from tests.publishing.fakes.github import FakeGithub
 from tests.publishing.fakes.oidc import FakeOidc
 from tests.publishing.fakes.proxy import IndexProxy
 from tests.publishing.fakes.pypi import FakePypi
@@ -63,3 +64,8 @@ def oidc(start):
 @pytest.fixture
 def pypi(start):
     return start(FakePypi())
+
+
+@pytest.fixture
+def github(start):
+    return start(FakeGithub())

@@ -46,6 +46,11 @@ def publish_pypi(server, *arguments, env=None, **options):
     return run("publish-pypi", *arguments, env=server.env | (env or {}), **options)
 
 
+def publish_github(server, *arguments, env=None, **options):
+    assert server.env["GITHUB_API_URL"].startswith("http://127.0.0.1:")
+    return run("publish-github", *arguments, env=server.env | (env or {}), **options)
+
+
 def pip_install(index, requirement, target):
     options = ["--isolated", "--no-cache-dir", "--disable-pip-version-check", "--no-compile"]
     place = ["--no-deps", "--index-url", index.simple_url, "--target", target]

@@ -41,7 +41,7 @@ class IndexListing:
             try:
                 entries = index.files(project)
             except UsageError:
-                # The second guess is devpi's alone, and other servers may take offence at it.
+                # The later guesses suit few servers, and the others may refuse them.
                 if index is self._candidates[0]:
                     raise
                 continue

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 from twine import utils as twine_utils
 
@@ -36,5 +36,8 @@ def find_target(repository_url: str | None) -> IndexTarget:
             parts = urlsplit(endpoint)
             simple = parts._replace(netloc=parts.netloc.removeprefix("upload."), path="/simple/")
             return IndexTarget(name, endpoint, (simple.geturl(),), True, login)
-    guesses = tuple(f"{as_folder(address)}{folder}/" for folder in ("simple", "+simple"))
-    return IndexTarget(address, address, guesses, False, login)
+    folder = as_folder(address)
+    guesses = [f"{folder}simple/", f"{folder}+simple/"]
+    if urlsplit(folder).path.endswith(("/legacy/", "/upload/")):  # laid out like PyPI
+        guesses.append(urljoin(folder, "../simple/"))
+    return IndexTarget(address, address, tuple(guesses), False, login)

@@ -19,6 +19,7 @@ class FakePypi(Server):
     def __init__(self):
         super().__init__()
         self.upload_url = f"{self.url}/legacy/"
+        self.env = {"TWINE_REPOSITORY_URL": self.upload_url}
         self.audience = "fake-index"
         self.trusted_environment = "release"
         self.uploads_per_token = 1000

@@ -1,0 +1,77 @@
+"""publish-github against Gitea, a real server that speaks most of GitHub's releases API."""
+
+import os
+import subprocess
+
+import pytest
+import requests
+
+from tests.publishing.helpers import change, contents_of, make_wheels, names, publish_github, sha256
+from tests.support.cli import COMMAND
+from tests.support.dists import make_wheel
+
+
+@pytest.fixture
+def repository(gitea):
+    return gitea.new_repository("v1.2.0")
+
+
+@pytest.fixture
+def place(repository):
+    return ["--repository", repository, "--tag", "v1.2.0"]
+
+
+def only_release(gitea, repository):
+    [release] = gitea.api("GET", f"/repos/{repository}/releases")
+    return release
+
+
+def downloads(release):
+    assert len({asset["name"] for asset in release["assets"]}) == len(release["assets"])
+    return {a["name"]: requests.get(a["browser_download_url"]).content for a in release["assets"]}
+
+
+def test_a_draft_is_found_again_completed_and_published(gitea, repository, place, dist, tmp_path):
+    first, second = files = make_wheels(dist, 2, version="1.2.0rc1+cu128")
+    (notes := tmp_path / "notes.md").write_text("First notes")
+    publish_github(gitea, first, *place, "--draft", "--notes-file", notes)
+    assert only_release(gitea, repository)["draft"]
+
+    result = publish_github(gitea, dist, *place)
+    assert (result["skipped"], result["uploaded"]) == ([first.name], [second.name])
+    release = only_release(gitea, repository)
+    assert (release["draft"], release["prerelease"], release["body"]) == (
+        False,
+        True,
+        "First notes",
+    )
+    assert result["url"] == release["html_url"]
+    assert publish_github(gitea, dist, *place)["skipped"] == names(files)
+    assert downloads(only_release(gitea, repository)) == contents_of(files)
+
+
+def test_a_changed_file_is_refused_in_a_private_repository(gitea, repository, place, dist):
+    gitea.api("PATCH", f"/repos/{repository}", private=True)
+    [wheel] = make_wheels(dist, 1)
+    publish_github(gitea, dist, *place)
+    published = sha256(wheel)
+    result = publish_github(gitea, change(wheel), *place, code=1)
+    assert published in result.message("published-conflict")
+
+
+def test_a_missing_tag_or_repository_is_refused(gitea, repository, dist):
+    make_wheel(dist)
+    result = publish_github(gitea, dist, "--repository", repository, "--tag", "v1.2", code=1)
+    assert result.ids() == ["github-tag-missing"]
+    assert gitea.api("GET", f"/repos/{repository}/releases") == []
+    result = publish_github(gitea, dist, "--repository", "acme/absent", "--tag", "v1.2.0", code=2)
+    assert result.ids() == ["github-repository-missing"]
+
+
+def test_jobs_that_start_together_share_one_draft(gitea, repository, place, dist):
+    files = make_wheels(dist, 3)
+    commands = [[*COMMAND, "publish-github", file, *place, "--draft"] for file in files]
+    jobs = [subprocess.Popen(command, env=os.environ | gitea.env) for command in commands]
+    assert [job.wait() for job in jobs] == [0, 0, 0]
+    assert publish_github(gitea, dist, *place)["skipped"] == names(files)
+    assert downloads(only_release(gitea, repository)) == contents_of(files)
