@@ -9,15 +9,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from packaging.version import Version
+
 from wheel_release import process
 from wheel_release.findings import UsageError
 
 _BARE_VERSION = re.compile(r"(\d)\.(\d+)(t?)")
 # It must run on any Python 3.
-_PROBE = (
-    "import json, sys, sysconfig; print(json.dumps([sys.executable, "
-    "'%d.%d.%d' % sys.version_info[:3], bool(sysconfig.get_config_var('Py_GIL_DISABLED'))]))"
-)
+_PROBE = """
+import importlib.util, json, sys, sysconfig
+pip = __import__("pip").__version__ if importlib.util.find_spec("pip") else "0"
+version = "%d.%d.%d" % sys.version_info[:3]
+print(json.dumps([sys.executable, version, bool(sysconfig.get_config_var("Py_GIL_DISABLED")), pip]))
+"""
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Interpreter:
     path: Path
     version: str
     is_free_threaded: bool
+    pip: Version  # 0 where it has none
 
     def __str__(self) -> str:
         return f"Python {self.version}{'t' * self.is_free_threaded}"
@@ -71,9 +76,12 @@ def _candidates(name: str, wanted: re.Match[str] | None) -> Iterator[str | Path]
 def _probe(candidate: str | Path) -> Interpreter | None:
     if not (program := shutil.which(candidate)):
         return None
-    finished = process.run([program, "-I", "-c", _PROBE], with_stderr=False)
+    # As one line, because a launcher on Windows may be a batch file.
+    finished = process.run(
+        [program, "-I", "-c", _PROBE.strip().replace("\n", "; ")], with_stderr=False
+    )
     try:
-        path, version, is_free_threaded = json.loads(finished.tail(1))
+        path, version, is_free_threaded, pip = json.loads(finished.tail(1))
+        return Interpreter(Path(path), version, is_free_threaded, Version(pip))
     except (ValueError, TypeError):
         return None
-    return Interpreter(Path(path), version, is_free_threaded)

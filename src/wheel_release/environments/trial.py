@@ -79,10 +79,7 @@ class Trial:
         )
 
     def _installed_paths(self, environment: Environment) -> list[str]:
-        folders = environment.evaluate(
-            "import sysconfig", "[sysconfig.get_path(key) for key in ('purelib', 'platlib')]"
-        )
-        for folder in map(Path, folders):
+        for folder in environment.site_folders():
             for record in folder.glob("*.dist-info/RECORD"):
                 project = record.parent.stem.rpartition("-")[0]
                 if canonicalize_name(project) == self.file.name.project:

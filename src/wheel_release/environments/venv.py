@@ -5,7 +5,8 @@ import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+
+from packaging.version import Version
 
 from wheel_release import process
 from wheel_release.environments.interpreter import Interpreter
@@ -13,13 +14,15 @@ from wheel_release.findings import ServiceError, UsageError
 
 # These would let other packages in, or send an install elsewhere.
 _LEAKS = ("PYTHONPATH", "PYTHONHOME", "PIP_TARGET", "PIP_PREFIX", "PIP_ROOT", "PIP_PYTHON")
+_PIP_WITH_PYTHON_OPTION = Version("22.3")
 _INDEX_DOWN = re.compile(
     r"Retry\(total=0|Max retries exceeded|ReadTimeoutError|HTTP error (5\d\d|429)|too many 5\d\d"
 )
 
 
 class Environment:
-    def __init__(self, interpreter: Interpreter, folder: Path) -> None:
+    def __init__(self, interpreter: Interpreter, folder: Path, *, with_pip: bool = False) -> None:
+        """The interpreter's own pip serves from outside if it can: adding one takes seconds."""
         self.folder = folder
         scripts = folder / ("Scripts" if os.name == "nt" else "bin")
         self.python = scripts / ("python.exe" if os.name == "nt" else "python")
@@ -31,7 +34,11 @@ class Environment:
             "PIP_DISABLE_PIP_VERSION_CHECK": "1",
             "PYTHONUNBUFFERED": "1",
         }
-        made = process.run([interpreter.path, "-I", "-m", "venv", folder], env=self.variables)
+        with_pip = with_pip or interpreter.pip < _PIP_WITH_PYTHON_OPTION
+        self._pip_host = self.python if with_pip else interpreter.path
+        self._pip_options = [] if with_pip else ["--python", str(self.python)]
+        venv = [str(interpreter.path), "-I", "-m", "venv", *([] if with_pip else ["--without-pip"])]
+        made = process.run([*venv, folder], env=self.variables)
         if not made.ok:
             message = f"{interpreter} cannot make a virtual environment. On Debian and Ubuntu, "
             message += f"install python3-venv.\n{made.tail()}"
@@ -39,18 +46,24 @@ class Environment:
 
     def install(self, arguments: Sequence[str | Path]) -> process.Finished:
         """Raises only when the index is at fault."""
-        pip = [str(self.python), "-I", "-m", "pip", "install", "--no-input", "--no-compile"]
-        command: process.Command = [*pip, "--progress-bar", "off", *arguments]
-        finished = process.run_logged(command, env=self.variables)
+        pip = [str(self._pip_host), "-I", "-m", "pip", *self._pip_options]
+        install = ["install", "--no-input", "--no-compile", "--progress-bar", "off"]
+        finished = process.run_logged([*pip, *install, *arguments], env=self.variables)
         if not finished.ok and _INDEX_DOWN.search(finished.output):
             message = f"pip could not reach its index. Run again.\n{finished.tail(4)}"
             raise ServiceError("install-index-unreachable", message)
         return finished
 
-    def evaluate(self, imports: str, expression: str) -> Any:
-        """The JSON value of an expression in the environment's Python."""
-        code = f"import json; {imports}; print(json.dumps({expression}))"
-        finished = process.run(
-            [self.python, "-I", "-c", code], env=self.variables, with_stderr=False
-        )
-        return json.loads(finished.tail(1))
+    def supported_tags(self) -> list[str]:
+        """The best first, as the pip that will install sees them."""
+        code = "from pip._vendor.packaging import tags; found = list(map(str, tags.sys_tags()))"
+        return self._ask(self._pip_host, code)
+
+    def site_folders(self) -> list[Path]:
+        code = "import sysconfig; found = list(map(sysconfig.get_path, ['purelib', 'platlib']))"
+        return list(map(Path, self._ask(self.python, code)))
+
+    def _ask(self, python: Path, code: str) -> list[str]:
+        command = [str(python), "-I", "-c", f"{code}; import json; print(json.dumps(found))"]
+        finished = process.run(command, env=self.variables, with_stderr=False)
+        return list(json.loads(finished.tail(1)))

@@ -81,7 +81,7 @@ class Batch:
         return [
             Listing(
                 f"{plan.name} ({sizes[str(plan.name)]})",
-                "\n".join([f"from {plan.wheel.path.name}", *(plan.changes or ["nothing to edit"])]),
+                "\n".join([f"from {plan.wheel.path.name}", *(plan.changes or ["no edits"])]),
             )
             for plan in self.plans
         ]

@@ -122,7 +122,8 @@ def _try_with(
     inputs: Inputs,
     log: _Log,
 ) -> None:
-    environments = _fresh_environments(interpreter)
+    # A test command may call pip, and must not reach the job's.
+    environments = _fresh_environments(interpreter, with_pip=bool(inputs.test_command))
     with closing(environments):
         first = next(environments)
         fitting = _installable(files, interpreter, first)
@@ -147,23 +148,22 @@ def _try_with(
             log.rows.append((file.path.name, str(interpreter), "; ".join(steps)))
 
 
-def _fresh_environments(interpreter: Interpreter) -> Generator[Environment, None, None]:
+def _fresh_environments(
+    interpreter: Interpreter, *, with_pip: bool
+) -> Generator[Environment, None, None]:
     """Each is removed when the next is asked for: an installed wheel may weigh gigabytes."""
     while True:
         with tempfile.TemporaryDirectory(
             prefix="wheel-release-", ignore_cleanup_errors=True
         ) as home:
-            yield Environment(interpreter, Path(home, "env"))
+            yield Environment(interpreter, Path(home, "env"), with_pip=with_pip)
 
 
 def _installable(
     files: list[Distribution], interpreter: Interpreter, environment: Environment
 ) -> list[Distribution]:
     """In the order that pip prefers them, with sdists last."""
-    tags = environment.evaluate(
-        "from pip._vendor.packaging.tags import sys_tags", "[str(tag) for tag in sys_tags()]"
-    )
-    rank = {tag: place for place, tag in enumerate(tags)}
+    rank = {tag: place for place, tag in enumerate(environment.supported_tags())}
     ranked = {}
     for file in files:
         wheel = file.name.wheel

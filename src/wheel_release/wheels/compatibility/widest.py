@@ -47,7 +47,7 @@ def widest_platforms(
         tags += [
             p.tag for p in claimed if p.family is Family.MUSLLINUX and p.machine == architecture
         ]
-    return sorted(tags)
+    return current if set(tags) == set(current) else sorted(tags)
 
 
 def _leader(code: system.Binaries, claimed: list[Platform]) -> Binary:
