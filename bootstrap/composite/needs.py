@@ -17,7 +17,9 @@ def needed(libraries: Iterable[str], environ: Mapping[str, str]) -> list[str]:
         idle.add("boto3")
     if "PUBLISH" in inputs and "github" not in inputs["PUBLISH"]:
         idle.add("pygithub")
-    if inputs.get("ATTESTATIONS") == "false" or "pypi" not in inputs.get("PUBLISH", "pypi"):
+    # Only trusted publishing, which takes no password, can attest.
+    may_attest = "pypi" in inputs.get("PUBLISH", "pypi") and not inputs.get("PASSWORD")
+    if not may_attest or inputs.get("ATTESTATIONS") == "false":
         idle.add("pypi-attestations")
     if inputs.get("REPAIR") == "false" and not inputs.get("REPAIR_TO"):
         idle |= {"delocate", "delvewheel", "patchelf"}

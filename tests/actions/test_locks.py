@@ -76,14 +76,21 @@ def test_stages_name_exactly_the_projects_dependencies():
         ("stage-dist", "boto3", {"to": "s3://bucket/run"}),
         ("collect-dist", "boto3", {"from": "s3://bucket/run"}),
         ("publish-index", "boto3", {"to": "s3://bucket"}),
-        ("publish-pypi", "sigstore", {"attestations": "true"}),
         ("release", "pygithub", {"publish": "index\ngithub"}),
-        ("release", "sigstore", {"publish": "pypi", "attestations": "true"}),
+        ("release", "sigstore", {"publish": "pypi"}),
     ],
 )
 def test_heavy_library_is_installed_only_when_an_input_calls_for_it(stage, library, inputs):
     assert library in [pin.name for pin in installed_for(stage, **inputs)]
     assert library not in [pin.name for pin in installed_for(stage)]
+
+
+@pytest.mark.parametrize(
+    ("inputs", "signs"),
+    [({}, True), ({"password": "secret"}, False), ({"attestations": "false"}, False)],
+)
+def test_sigstore_is_installed_when_publishing_may_attest(inputs, signs):
+    assert ("sigstore" in [pin.name for pin in installed_for("publish-pypi", **inputs)]) is signs
 
 
 @pytest.mark.parametrize("python", ["3.11", "3.14"])

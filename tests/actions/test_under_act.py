@@ -15,18 +15,17 @@ def access_to(index):
     return {"variables": {"INDEX": index.upload_url}, "secrets": {"PASSWORD": index.password}}
 
 
-def test_docker_actions_take_a_tag_to_an_index(act, consumer, pypiserver, image):
+def test_docker_actions_take_a_tag_to_an_index(act, consumer, pypiserver):
     commit_workflow(consumer, "docker.yml")
     run = act.run(consumer, consumer.push_tag("v1.2.3"), **access_to(pypiserver))
     assert run.jobs == {"release": ["success"]}, run.log
     assert run.outputs("tag") == {"tag": "v1.2.3", "version": "1.2.3", "is-prerelease": "false"}
-    assert run.outputs("prebuilt")["version"] == "1.2.3"
     assert pypiserver.filenames("demo") == [WHEEL, SDIST]
     assert [note.title for note in run.annotations if note.severity == "error"] == ["tag-invalid"]
     assert any(WHEEL in summary for summary in run.summaries)
 
 
-def test_composite_actions_use_a_containers_older_python_and_leave_it_alone(act, consumer, minio):
+def test_a_container_job_builds_with_its_own_python_and_keeps_it(act, consumer, minio, image):
     images.manylinux()
     bucket = minio.new_bucket()
     commit_workflow(consumer, "composite.yml")
@@ -34,6 +33,7 @@ def test_composite_actions_use_a_containers_older_python_and_leave_it_alone(act,
         consumer, consumer.push_tag("v1.2.3"), variables={"BUCKET": bucket}, aws=minio.env
     )
     assert run.jobs == {"build": ["success"], "stage": ["success"]}, run.log
+    assert run.outputs("prebuilt")["errors"] == "0"
     assert run.artifacts["wheels"].namelist() == [WHEEL]
     assert f"run/{WHEEL}" in minio.keys(bucket)
 

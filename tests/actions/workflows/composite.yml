@@ -16,6 +16,12 @@ jobs:
           test-command: python -c "import sys; assert sys.version_info[:2] == (3, 10)"
       - name: The job's PATH and Python are as they were
         run: echo "$PATH" | cmp - path-before && ! python -m pip show --quiet rich
+      # Here because act can start a `docker://` step only from a `container:` job.
+      - id: prebuilt
+        uses: docker://wheel-release:test
+        with:
+          args: check-dist
+          version: 1.2.3
       - uses: actions/upload-artifact@v7
         with:
           name: wheels

@@ -6,11 +6,6 @@ jobs:
       - uses: actions/checkout@v7
       - id: tag
         uses: org/wheel-release/validate-tag@v1
-      - id: prebuilt
-        uses: docker://wheel-release:test
-        with:
-          args: verify-version
-          tag: ${{ steps.tag.outputs.tag }}
       - id: build
         uses: org/wheel-release/build-dist@v1
       - uses: org/wheel-release/publish-pypi@v1

@@ -26,7 +26,7 @@ with tempfile.TemporaryDirectory() as scratch:
     ref = full_name(os.environ["WITH_REF"] or os.environ["GITHUB_REF"], origin)
     depth = os.environ["WITH_FETCH_DEPTH"]
     history = ["--tags"] if depth == "0" else ["--no-tags", f"--depth={depth}"]
-    git("init", "--quiet")
+    git("init", "--quiet", "--initial-branch=main")
     refspec = f"{ref}:{ref}" if ref.startswith("refs/tags/") else ref
     git("fetch", "--quiet", *history, f"file://{origin}", refspec)
 git("checkout", "--quiet", "--detach", "FETCH_HEAD")
