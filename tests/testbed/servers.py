@@ -51,7 +51,7 @@ class PackageIndex:
 
 
 @contextlib.contextmanager
-def pypiserver(folder):
+def pypiserver(folder, *options):
     from passlib.apache import HtpasswdFile
 
     port = free_port()
@@ -64,7 +64,7 @@ def pypiserver(folder):
     command = [
         *(require_tool("pypi-server"), "run", "--host", LOOPBACK, "--port", str(port)),
         *("--passwords", accounts.path, "--authenticate", "update", "--hash-algo", "sha256"),
-        *("--disable-fallback", folder / "packages"),
+        *("--disable-fallback", *options, folder / "packages"),
     ]
     with serving(command, ready_url=f"{url}health", log=folder / "server.log"):
         yield index
