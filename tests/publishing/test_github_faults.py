@@ -159,3 +159,10 @@ def test_another_job_takes_the_name_first(github, dist, extra, code):
     result = publish_github(github, dist, "--draft", code=code)
     assert result.ids() == (["published-conflict"] if code else [])
     assert (result["uploaded"], result["skipped"]) == ([], [] if code else [wheel.name])
+
+
+def test_a_draft_with_another_jobs_unfinished_upload_is_not_published(github, dist):
+    theirs, ours = make_wheels(dist, 2)
+    github.add_asset(github.add_release(), theirs.name, b"", state="starter")
+    assert theirs.name in publish_github(github, ours, code=1).message("github-asset-incomplete")
+    assert publish_github(github, ours, "--draft")["uploaded"] == [ours.name]

@@ -99,6 +99,13 @@ def test_what_only_pypi_refuses_passes_elsewhere(index, dist, options, named):
     assert publish_pypi(index, dist)["uploaded"] == [wheel.name]
 
 
+def test_metadata_that_twine_rejects_is_explained_even_past_the_checks(index, dist, monkeypatch):
+    monkeypatch.setattr("wheel_release.stages.publish_pypi.pass_gate", lambda *_, **__: [])
+    result = publish_pypi(index, make_wheel(dist, headers=["Colour: blue"]), code=1)
+    assert "colour" in result.message("upload-metadata-invalid")
+    assert index.uploads == []
+
+
 def test_a_wrong_password_is_a_wrong_call_and_is_tried_once(each_index, dist):
     first, _ = make_wheels(dist, 2)
     result = publish_pypi(each_index, dist, env={"TWINE_PASSWORD": "mistaken"}, code=2)

@@ -111,6 +111,7 @@ def test_a_redirect_is_followed_only_on_the_same_host(site, start):
         (Reply(body={"result": []}), "index-unreadable"),
         (Reply(body="x" * 1001), "index-unreadable"),
         (Reply(302, headers={"Location": "/simple/demo/"}), "index-unreadable"),
+        (Reply(302, headers={"Location": "http://[bad/"}), "index-unreadable"),
     ],
 )
 def test_an_unusable_page_is_not_taken_for_an_empty_one(site, monkeypatch, reply, finding):

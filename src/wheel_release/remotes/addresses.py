@@ -2,7 +2,7 @@
 
 import base64
 from dataclasses import dataclass, field
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote, urljoin, urlsplit
 
 from wheel_release import activity
 from wheel_release.findings import UsageError
@@ -58,3 +58,11 @@ def split_login(url: str, name: str) -> tuple[str, Login | None]:
 
 def as_folder(url: str) -> str:
     return url.rstrip("/") + "/"
+
+
+def join(base: str, link: str) -> str:
+    """Empty if the link is malformed."""
+    try:
+        return urljoin(base, link)
+    except ValueError:
+        return ""

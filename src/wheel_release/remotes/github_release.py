@@ -61,7 +61,7 @@ class TagRelease:
             plan = make_plan(files, self._published_hash, self.where)
             self._require_room(plan.missing)
             if to_publish:
-                self._require_one_draft(files)
+                self._require_whole_draft(files)
             return plan
 
         return self._api.retrying(f"read {self.where}", attempt)
@@ -126,7 +126,7 @@ class TagRelease:
                 return
             going_live = release.draft and not draft
             if going_live:
-                self._require_one_draft(files)
+                self._require_whole_draft(files)
             # "legacy" goes by version and date, so a fix to an old series does not become Latest.
             latest = "legacy" if going_live and not prerelease else NotSet
             self._release = release.update_release(
@@ -201,11 +201,17 @@ class TagRelease:
                 f"{MOST_ASSETS:,}. Spread the files over several releases.",
             )
 
-    def _require_one_draft(self, files: Sequence[Distribution]) -> None:
+    def _require_whole_draft(self, files: Sequence[Distribution]) -> None:
         if self.is_published:
             return
         covered = {file.name.file_name for file in files}
         covered |= {asset.name for asset in self._listed if is_complete(asset)}
+        if broken := {asset.name for asset in self._listed} - covered:
+            raise ReleaseError(
+                "github-asset-incomplete",
+                f"Another job has not finished uploading {phrases.some(sorted(broken))} to "
+                f"{self.url}. Wait for that job or run it again, and publish afterwards.",
+            )
         for rival in self._rivals:
             if stranded := {asset.name for asset in rival.get_assets()} - covered:
                 raise ReleaseError(

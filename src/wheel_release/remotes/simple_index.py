@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
-from urllib.parse import urldefrag, urljoin
+from urllib.parse import urldefrag
 
 import requests
 from packaging.utils import canonicalize_name
@@ -12,7 +12,7 @@ from wheel_release import activity, phrases
 from wheel_release.files import DISTRIBUTION_SUFFIXES, atomic_path
 from wheel_release.findings import UsageError
 from wheel_release.remotes import simple_page, web
-from wheel_release.remotes.addresses import Login, as_folder, origin, split_login
+from wheel_release.remotes.addresses import Login, as_folder, join, origin, split_login
 from wheel_release.remotes.retries import TransientError, with_retries
 from wheel_release.remotes.simple_page import Entry
 
@@ -68,7 +68,9 @@ class SimpleIndex:
             ):
                 if not reply.is_redirect:
                     return self._entries(reply)
-                url = _join(url, reply.headers["Location"])
+                url = join(url, reply.headers["Location"])
+            if not origin(url):
+                raise self._unreadable("it redirects to a malformed address")
             if not self._is_own(url):
                 # pypiserver sends unknown projects on to PyPI, whose files are not its own.
                 activity.say(f"{self.url} refers to another host, so the project counts as new.")
@@ -92,8 +94,8 @@ class SimpleIndex:
         if reply.status_code != 200:
             raise self._unreadable(web.describe(reply))
         page = self._parse(reply)
-        base = _join(reply.url, page.base)
-        entries = (replace(e, href=urldefrag(_join(base, e.href)).url) for e in page.entries)
+        base = join(reply.url, page.base)
+        entries = (replace(e, href=urldefrag(join(base, e.href)).url) for e in page.entries)
         return [entry for entry in entries if _is_distribution(entry)]
 
     def _parse(self, reply: requests.Response) -> simple_page.Page:
@@ -115,13 +117,6 @@ class SimpleIndex:
             f"Cannot use {self.url} as a simple index: {reason}. Give the address that pip "
             "takes as --index-url.",
         )
-
-
-def _join(base: str, link: str) -> str:
-    try:
-        return urljoin(base, link)
-    except ValueError:
-        return ""
 
 
 def _is_distribution(entry: Entry) -> bool:

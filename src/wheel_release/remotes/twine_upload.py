@@ -8,7 +8,9 @@ supported interface, so this is the only module that uses them, and its major ve
 import io
 import logging
 from contextlib import redirect_stdout
+from tarfile import TarError
 from typing import Any
+from zipfile import BadZipFile
 
 import requests
 from twine.exceptions import TwineException
@@ -27,7 +29,7 @@ class TwineUpload:
     def __init__(self, file: Distribution, attestation: dict[str, Any] | None) -> None:
         try:
             self._package = PackageFile.from_filename(str(file.path), comment=None)
-        except (TwineException, ValueError, KeyError) as cause:
+        except (TwineException, ValueError, KeyError, BadZipFile, TarError) as cause:
             message = f"twine will not upload this: {cause}. Mend the metadata and build again."
             raise ReleaseError("upload-metadata-invalid", message, file.path) from cause
         if attestation:

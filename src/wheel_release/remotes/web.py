@@ -16,7 +16,7 @@ import urllib3
 
 from wheel_release import activity
 from wheel_release.findings import UsageError
-from wheel_release.remotes.addresses import origin
+from wheel_release.remotes.addresses import join, origin
 from wheel_release.remotes.retries import TransientError
 
 # Seconds without a byte moving. An index may be silent for minutes while it scans an upload.
@@ -46,6 +46,11 @@ class Session(requests.Session):
 
     def rebuild_auth(self, prepared_request: requests.PreparedRequest, response: Any) -> None:
         self._authorize(prepared_request)
+
+    def get_redirect_target(self, resp: requests.Response) -> str | None:
+        """requests parses a redirect even when it does not follow it, and may fail on that."""
+        target = resp.headers["Location"] if resp.is_redirect else None
+        return target if target and origin(join(resp.url, target)) else None
 
     def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
         options["timeout"] = options.get("timeout") or PATIENCE
