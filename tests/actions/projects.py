@@ -11,6 +11,7 @@ name = "demo"
 version = "1.2.3"
 description = "A demo"
 readme = "README.md"
+requires-python = ">=3.8"
 """,
     "README.md": "A demo.\n",
     "demo.py": "ANSWER = 42\n",
