@@ -1,8 +1,11 @@
+import os
 import subprocess
 import sys
 
+import pytest
+
 from tests.stores.places import finish
-from tests.support.cli import run
+from tests.support.cli import COMMAND, run
 from tests.support.dists import make_wheel
 
 HALF_WAY_WRITER = """
@@ -31,6 +34,24 @@ def test_a_job_waits_for_a_writer_and_carries_on_when_that_is_killed(folder, dis
     assert finish(job)["uploaded"] == [wheel.name]
     left = set(folder.names()) - ({".wheel-release.lock"} if sys.platform == "win32" else set())
     assert left == {wheel.name, f"{wheel.name}.sha256"}
+
+
+@pytest.mark.parametrize("stage", ["stage-dist", "publish-index"])
+def test_a_write_that_runs_out_of_room_leaves_nothing(folder, dist, stage):
+    resource = pytest.importorskip("resource")
+    wheel = make_wheel(dist, files={"demo/data": bytes(200_000)}, stored={"demo/data"})
+
+    limited = subprocess.run(
+        [*COMMAND, stage, wheel, "--to", folder.address],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000)),
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},
+        capture_output=True,
+        encoding="utf-8",
+    )
+
+    assert limited.returncode == 3
+    assert "disk-full" in limited.stderr
+    assert folder.names() == []
 
 
 def test_a_file_is_not_a_place(dist):

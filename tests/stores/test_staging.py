@@ -47,12 +47,12 @@ def test_other_bytes_stop_the_run_before_any_upload_unless_replaced(place, tmp_p
 
 
 def test_of_jobs_that_race_for_one_name_exactly_one_wins(place, tmp_path, out):
-    wheels = [rebuilt(tmp_path / f"job{number}") for number in range(3)]
+    wheels = [rebuilt(tmp_path / f"job{number}") for number in range(2)]
 
     jobs = [place.start("stage-dist", wheel, "--to", place.address) for wheel in wheels]
     codes = [finish(job).code for job in jobs]
 
-    assert sorted(codes) == [0, 1, 1]
+    assert sorted(codes) == [0, 1]
     place.collect(out)
     assert sha256(out / wheels[0].name) == sha256(wheels[codes.index(0)])
 

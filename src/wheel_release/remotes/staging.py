@@ -34,7 +34,9 @@ class StagingArea:
             if actual and file.sha256 in (actual, recorded):
                 activity.say(f"The staged {file.name.file_name} does not match its hash")
                 self._damaged.add(file)
-            elif actual and not replace:
+            elif actual and replace:
+                activity.say(f"To be replaced: {file.name.file_name}, now SHA-256 {actual}")
+            elif actual:
                 conflicts.append(self._conflict(file, actual))
         stop_on_errors(conflicts)
         return plan
