@@ -100,7 +100,7 @@ def test_what_only_pypi_refuses_passes_elsewhere(index, dist, options, named):
 
 
 def test_metadata_that_twine_rejects_is_explained_even_past_the_checks(index, dist, monkeypatch):
-    monkeypatch.setattr("wheel_release.stages.publish_pypi.pass_gate", lambda *_, **__: [])
+    monkeypatch.setattr("wheel_release.stages.gate.pass_gate", lambda *_, **__: [])
     result = publish_pypi(index, make_wheel(dist, headers=["Colour: blue"]), code=1)
     assert "colour" in result.message("upload-metadata-invalid")
     assert index.uploads == []

@@ -1,14 +1,16 @@
 """The checks that every publish stage runs before its first upload."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
 from wheel_release import checks
 from wheel_release.declarations import Option
+from wheel_release.files import find_distributions
 from wheel_release.findings import Finding, stop_on_errors
+from wheel_release.results import OutputsT_co, Result
 
 CHECK_LIBRARIES = (
     "auditwheel",
@@ -64,3 +66,17 @@ def pass_gate(files: Sequence[Path], inputs: GateInputs, *, to_pypi: bool = Fals
     findings = checks.check(files, settings).findings
     stop_on_errors(findings)
     return findings
+
+
+def publish_if_sound(
+    patterns: Sequence[str],
+    inputs: GateInputs,
+    publish: Callable[[Sequence[Path]], Result[OutputsT_co]],
+    *,
+    to_pypi: bool = False,
+) -> Result[OutputsT_co]:
+    """A whole publish stage: find the files, check them, publish, and report on both."""
+    files = find_distributions(patterns)
+    warnings = pass_gate(files, inputs, to_pypi=to_pypi)
+    result = publish(files)
+    return replace(result, findings=[*warnings, *result.findings])

@@ -1,15 +1,14 @@
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
 from wheel_release import phrases
 from wheel_release.declarations import Option, Output
-from wheel_release.files import find_distributions
 from wheel_release.findings import ReleaseError, UsageError, error, stop_on_errors, warning
 from wheel_release.results import Note, Result
-from wheel_release.stages.gate import CHECK_LIBRARIES, GateInputs, pass_gate
+from wheel_release.stages.gate import CHECK_LIBRARIES, GateInputs, publish_if_sound
 from wheel_release.stages.options import DEFAULT_FILES, DryRun, Files
 from wheel_release.stages.publishing import Delivery, UploadOutputs
 from wheel_release.versions.tags import pushed_tag, tag_name
@@ -74,10 +73,7 @@ class Outputs(UploadOutputs):
 
 
 def run(inputs: Inputs) -> Result[Outputs]:
-    files = find_distributions(inputs.files)
-    warnings = pass_gate(files, inputs)
-    result = publish(files, inputs)
-    return replace(result, findings=[*warnings, *result.findings])
+    return publish_if_sound(inputs.files, inputs, lambda files: publish(files, inputs))
 
 
 def publish(files: Sequence[Path], inputs: Inputs) -> Result[Outputs]:

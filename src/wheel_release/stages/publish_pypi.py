@@ -1,15 +1,15 @@
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from wheel_release.declarations import Option
-from wheel_release.files import find_distributions
 from wheel_release.findings import Finding, UsageError, warning
 from wheel_release.remotes.addresses import Login
 from wheel_release.remotes.plan import make_plan
 from wheel_release.results import Result
-from wheel_release.stages.gate import CHECK_LIBRARIES, GateInputs, pass_gate
+from wheel_release.stages.gate import CHECK_LIBRARIES, GateInputs, publish_if_sound
 from wheel_release.stages.options import DEFAULT_FILES, DryRun, Files
 from wheel_release.stages.publishing import Delivery, UploadOutputs
 from wheel_release.wheels.distribution import Distribution
@@ -72,10 +72,8 @@ class Outputs(UploadOutputs):
 
 
 def run(inputs: Inputs) -> Result[Outputs]:
-    files = find_distributions(inputs.files)
-    warnings = pass_gate(files, inputs, to_pypi=is_pypi(inputs))
-    result = publish(files, inputs, login_optional=inputs.dry_run)
-    return replace(result, findings=[*warnings, *result.findings])
+    upload = partial(publish, inputs=inputs, login_optional=inputs.dry_run)
+    return publish_if_sound(inputs.files, inputs, upload, to_pypi=is_pypi(inputs))
 
 
 def is_pypi(inputs: PypiInputs) -> bool:
