@@ -37,5 +37,8 @@ class Checkout:
         """Newest first."""
         return (self._ask("tag", "--sort=creatordate") or "").splitlines()[::-1]
 
+    def origin_url(self) -> str:
+        return self._ask("remote", "get-url", "origin") or ""
+
     def tracks_files_in(self, folder: Path) -> bool:
         return bool(self._ask("ls-files", "--", f":(literal){folder.resolve()}"))

@@ -53,10 +53,10 @@ def _setup_keywords(module: ast.Module) -> dict[str | None, ast.expr]:
     }
 
 
-def setup_argument(path: Path) -> str | None:
-    """The `version=` of a `setup()` call: a literal, or a constant that holds one."""
+def setup_argument(path: Path, keyword: str = "version") -> str | None:
+    """One argument of a `setup()` call: a literal, or a constant that holds one."""
     module = _parse(path)
-    value = _setup_keywords(module).get("version")
+    value = _setup_keywords(module).get(keyword)
     return _assigned(module, value.id) if isinstance(value, ast.Name) else _text(value)
 
 

@@ -62,13 +62,17 @@ def _poetry_version(table: object) -> object:
 
 
 def setup_cfg_version(path: Path) -> str:
+    return setup_cfg_value(path, "metadata", "version")
+
+
+def setup_cfg_value(path: Path, section: str, key: str) -> str:
     parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=("#", ";"))
     try:
         parser.read_string(read_text(path), path.name)
     except configparser.Error as cause:
         message = f"The file is not valid INI: {' '.join(str(cause).split())}. Correct it."
         raise UsageError("file-unreadable", message, path) from cause
-    return parser.get("metadata", "version", fallback="").strip()
+    return parser.get(section, key, fallback="").strip()
 
 
 def _read_plain(path: Path) -> Source | None:

@@ -1,0 +1,1 @@
+"""Reads a project and writes a release workflow for it."""
