@@ -8,6 +8,7 @@ import tarfile
 import warnings
 import zipfile
 
+from installer.sources import WheelFile
 from packaging.tags import parse_tag
 
 
@@ -139,3 +140,9 @@ def flip_byte(path, inside):
     data = bytearray(path.read_bytes())
     data[data.index(inside)] ^= 1
     path.write_bytes(data)
+
+
+def assert_installable(wheel):
+    """By `installer`, which shares no code with the product."""
+    with WheelFile.open(wheel) as source:
+        source.validate_record()

@@ -14,13 +14,16 @@ _MOST_ROWS = 200
 _LONGEST_CELL = 2000
 _FOLD_FROM_LINES = 15
 # Also what would start a link, a mention or an emoji. An underscore inside a word is inert.
-_MARKUP = re.compile(r"[\\`*\[\]|~#$!@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.|^[-+=]")
+_MARKUP = re.compile(
+    r"[\\`*\[\]|~#$!@]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|^[-+=]"
+    r"|(?<=www)\.|(?<=\d)[.)](?=\s|$)"
+)
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\n": "<br>"})
 
 
 def summary(title: str, result: Result[Any], scrub: Scrubber) -> str:
     def text(raw: str) -> str:
-        clipped = scrub(raw)
+        clipped = scrub(raw).strip()
         if len(clipped) > _LONGEST_CELL:
             clipped = f"{clipped[:_LONGEST_CELL]}…"
         return _MARKUP.sub(r"\\\g<0>", clipped).translate(_ENTITIES)

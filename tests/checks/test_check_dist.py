@@ -1,0 +1,74 @@
+import random
+import subprocess
+import sys
+
+import pytest
+
+from tests.checks.cases import CASES, INIT, LINUX, SOUND
+from tests.support.cli import run
+from tests.support.dists import make_sdist, make_wheel
+
+TWINES_SUBJECTS = ("metadata-invalid", "description-", "pypi-metadata-version")
+
+
+def test_strict_and_ignore(tmp_path):
+    wheel = make_wheel(tmp_path, files=INIT | {"tests/a.py": ""})
+    assert run("check-dist", wheel).ids("warning") == ["stray-tests"]
+    assert run("check-dist", wheel, "--strict", code=1).ids("error") == ["stray-tests"]
+    assert run("check-dist", wheel, "--strict", "--ignore", "Stray-Tests").ids() == []
+    result = run("check-dist", wheel, "--ignore", "stray-test", code=2)
+    assert "Did you mean stray-tests?" in result.message("input-invalid")
+
+
+def test_the_size_limit_is_exact(tmp_path):
+    wheel = make_wheel(tmp_path)
+    size = wheel.stat().st_size
+    assert run("check-dist", wheel, "--max-size", size).ids() == []
+    result = run("check-dist", wheel, "--max-size", size - 1, "--target", "private", code=1)
+    assert result.ids() == ["file-too-large"]
+
+
+@pytest.mark.parametrize("megabytes", [0, 13], ids=["in threads", "in processes"])
+def test_an_unreadable_file_does_not_stop_the_others(tmp_path, megabytes):
+    files = INIT | {"demo/noise": random.Random(0).randbytes(megabytes << 20)}
+    (tmp_path / "demo-1.2.0-cp310-cp310-win32.whl").write_bytes(b"<html>")
+    make_wheel(tmp_path, tag="cp311-cp311-win32", files=files, stored=files)
+    make_wheel(tmp_path, tag="cp312-cp312-win32", files=files, stored=files, unrecorded=[("x", "")])
+    result = run("check-dist", ".", "--require", "demo/noise", cwd=tmp_path, code=1, spawn=True)
+    assert [(f["id"], f["file"][11:16]) for f in result["findings"]] == [
+        ("zip-damaged", "cp310"),
+        ("record-unlisted-member", "cp312"),
+    ]
+
+
+def test_the_grid_shows_a_hole(tmp_path):
+    for tag in (LINUX, "cp39-cp39-win_amd64", "cp311-cp311-win_amd64"):
+        make_wheel(tmp_path, tag=tag)
+    make_sdist(tmp_path)
+    rows = [line.split() for line in run("check-dist", tmp_path, as_json=False).stdout.splitlines()]
+    assert rows[1] == ["Platform", "cp39", "cp311", "source"]
+    assert rows[3][:2] == ["manylinux_2_28_x86_64", "—"]
+    assert [rows[4][0], rows[4][2], rows[4][4]] == ["win_amd64", "B", "B"]
+
+
+def test_comparing_with_an_index(tmp_path, serve_folder):
+    old = make_wheel(tmp_path / "old", version="1.1.0", files=INIT | {"extra/__init__.py": ""})
+    run("publish-index", old, "--to", tmp_path / "site")
+    wheel = make_wheel(tmp_path / "dist")
+    served = serve_folder(tmp_path / "site").rstrip("/")
+    for place in (f"{served}/simple/", tmp_path / "site", (tmp_path / "site" / "simple").as_uri()):
+        assert run("check-dist", wheel, "--compare-to", place).ids() == ["compare-package-gone"]
+    assert run("check-dist", wheel, "--compare-to", "gone", code=2).ids() == ["file-not-found"]
+
+
+def test_our_verdict_on_metadata_is_twines(tmp_path):
+    """The checks do twine's work in-process, so they are held to the real thing."""
+    makers = [case.make for case in CASES if case.finding.startswith(TWINES_SUBJECTS)]
+    makers += [SOUND[name][0] for name in ("a licence from an old setuptools", "authors")]
+    for number, make in enumerate(makers):
+        wheel = make(tmp_path / str(number))
+        command = [sys.executable, "-m", "twine", "--no-color", "check", wheel]
+        twine = subprocess.run(command, capture_output=True, text=True)
+        ours = run("check-dist", wheel, code=twine.returncode)
+        if twine.returncode == 0:
+            assert len(ours.ids("warning")) == twine.stdout.count("WARNING")

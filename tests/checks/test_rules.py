@@ -1,0 +1,60 @@
+from dataclasses import replace
+
+import pytest
+
+from tests.checks.cases import CASES, EXT, LINUX, SOUND, tagged
+from tests.support import binaries
+from tests.support.cli import run
+from tests.support.dists import make_wheel
+from wheel_release import checks
+from wheel_release.checks import whole_set
+
+
+def cases(chosen):
+    return [
+        pytest.param(case, id=case.finding, marks=[binaries.needs_linux] * case.needs_linux)
+        for case in chosen
+    ]
+
+
+def check(tmp_path, make, *arguments, code=0):
+    make(tmp_path / "dist")
+    return run("check-dist", *arguments, cwd=tmp_path, code=code)
+
+
+@pytest.mark.parametrize("case", cases(CASES))
+def test_a_fault_gets_its_finding_and_no_other(tmp_path, case):
+    result = check(tmp_path, case.make, *case.arguments, code=int(case.severity == "error"))
+    assert set(result.ids()) == {case.finding, *case.also}
+    assert case.finding in result.ids(case.severity)
+    assert case.names in result.message(case.finding)
+    assert (result["errors"], result["warnings"]) == tuple(
+        len(result.ids(severity)) for severity in ("error", "warning")
+    )
+
+
+@pytest.mark.parametrize("case", cases(c for c in CASES if c.finding.startswith("pypi-")))
+def test_a_private_index_drops_pypis_rules(tmp_path, case):
+    code = int("metadata-invalid" in case.also)
+    assert case.finding not in check(tmp_path, case.make, "--target", "private", code=code).ids()
+
+
+@pytest.mark.parametrize("sound", SOUND.values(), ids=SOUND)
+def test_a_sound_look_alike_gets_nothing(tmp_path, sound):
+    assert check(tmp_path, *sound).ids() == []
+
+
+@binaries.needs_linux
+def test_glibc_versions_compare_as_numbers(tmp_path):
+    assert check(tmp_path, tagged(LINUX, {EXT: binaries.glibc("2.4")})).ids() == []
+
+
+def test_a_release_larger_than_a_whole_project_may_be(tmp_path):
+    facts = checks.check([make_wheel(tmp_path)], checks.Settings()).facts
+    huge = replace(facts, files=[replace(facts.files[0], size=11 << 30)])
+    findings = whole_set.rules.apply(huge, facts.settings, None)
+    assert [finding.id for finding in findings] == ["pypi-project-too-large"]
+
+
+def test_every_rule_has_a_case():
+    assert set(checks.RULES) - {case.finding for case in CASES} == {"pypi-project-too-large"}
