@@ -57,12 +57,13 @@ class Act:
         variables=None,
         env=None,
         aws=None,
+        volumes=None,
     ):
         """Run one file of `.github/workflows`, or all, and return a `WorkflowRun`.
 
         `matrix` keeps the legs with these values, each a string or a list. A job whose `runs-on`
         is not in `labels` is left out. `env` reaches every step, and `aws` (say `minio.env`) those
-        after configure-aws-credentials.
+        after configure-aws-credentials. `volumes` maps folders here to paths in every container.
         """
         scratch = Path(tempfile.mkdtemp(dir=self._folder))
         (scratch / "event.json").write_text(json.dumps(event.payload))
@@ -84,8 +85,8 @@ class Act:
                 # Without a token, act asks the gh command for the developer's own.
                 *_pairs("--secret", {"GITHUB_TOKEN": "test-bed-token", **(secrets or {})}),
                 *_pairs("--var", variables or {}),
-                *_pairs("--env", {**_job_settings(store_url, aws or {}), **(env or {})}),
-                *_offline_flags(scratch / "act"),
+                *_pairs("--env", {**_job_settings(consumer, store_url, aws), **(env or {})}),
+                *_offline_flags(scratch / "act", volumes or {}),
             ]
             done = self._call(command, consumer.folder, scratch)
         return WorkflowRun(done.returncode, done.stdout, artifacts)
@@ -119,7 +120,7 @@ class Act:
             )
 
 
-def _job_settings(store_url, aws):
+def _job_settings(consumer, store_url, aws):
     return {
         "GITHUB_REPOSITORY": "acme/demo",
         # An action with no stand-in is then cloned from loopback, and fails.
@@ -127,19 +128,21 @@ def _job_settings(store_url, aws):
         "GITHUB_API_URL": store_url,
         "AWS_EC2_METADATA_DISABLED": "true",
         "PYTHON_KEYRING_BACKEND": "keyring.backends.null.Keyring",
-        "TEST_BED_AWS": json.dumps(aws),
+        "TEST_BED_AWS": json.dumps(aws or {}),
+        "TEST_BED_ORIGIN": consumer.folder,
         "TEST_BED_PYTHONS": CACHE / "pythons",
         "TEST_BED_URL": store_url,
     }
 
 
-def _offline_flags(state):
+def _offline_flags(state, volumes):
+    # act gives Docker actions the host's paths to GITHUB_OUTPUT and its like, but no mount.
+    mounts = (f"--volume {here}:{there}" for here, there in {state: state, **volumes}.items())
     return [
         *("--json", "--rm", "--pull=false", "--action-offline-mode", "--no-skip-checkout"),
         *("--no-cache-server", "--cache-server-addr", LOOPBACK, "--artifact-server-addr", LOOPBACK),
         *("--action-cache-path", state, "--container-daemon-socket", "-"),
-        # act gives Docker actions the host's paths to GITHUB_OUTPUT and its like, but no mount.
-        *("--container-options", f"--network host --volume {state}:{state}"),
+        *("--container-options", " ".join(["--network host", *mounts])),
     ]
 
 

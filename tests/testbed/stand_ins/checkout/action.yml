@@ -12,6 +12,9 @@ inputs:
   submodules:
     description: As in the real action.
     default: 'false'
+  persist-credentials:
+    description: As in the real action.
+    default: 'true'
 runs:
   using: composite
   steps:
@@ -22,4 +25,5 @@ runs:
         WITH_PATH: ${{ inputs.path }}
         WITH_FETCH_DEPTH: ${{ inputs.fetch-depth }}
         WITH_SUBMODULES: ${{ inputs.submodules }}
+        WITH_PERSIST_CREDENTIALS: ${{ inputs.persist-credentials }}
       run: test-bed-python -I "$GITHUB_ACTION_PATH/main.py"
