@@ -1,10 +1,12 @@
+#include <stddef.h>
+
 #include "demo.h"
 #include "detail/device.h"
 
-int demo_cuda_version(void) {
+const char *demo_cuda_status(void) {
 #ifdef WITH_CUDA
-    return demo_device_runtime_version();
+    return demo_device_status();
 #else
-    return 0;
+    return NULL;
 #endif
 }

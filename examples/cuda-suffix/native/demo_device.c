@@ -1,9 +1,10 @@
 #include "detail/device.h"
 
 /* Declared here, since NVIDIA's header needs others that come only with its compiler. */
-int cudaRuntimeGetVersion(int *version);
+int cudaGetDeviceCount(int *count);
+const char *cudaGetErrorName(int error);
 
-int demo_device_runtime_version(void) {
-    int version;
-    return cudaRuntimeGetVersion(&version) == 0 ? version : -1;
+const char *demo_device_status(void) {
+    int count;
+    return cudaGetErrorName(cudaGetDeviceCount(&count));
 }

@@ -1,4 +1,4 @@
 #pragma once
 
-/* The loaded CUDA runtime's version, such as 11070, or 0 in a build without CUDA. */
-int demo_cuda_version(void);
+/* What the CUDA runtime says when asked for a GPU, or NULL in a build without CUDA. */
+const char *demo_cuda_status(void);

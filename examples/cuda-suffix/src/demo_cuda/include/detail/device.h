@@ -1,3 +1,3 @@
 #pragma once
 
-int demo_device_runtime_version(void);
+const char *demo_device_status(void);
