@@ -8,7 +8,9 @@ from pathlib import Path
 from wheel_release.results import Listing
 from wheel_release.scaffold.workflow import ENVIRONMENT
 
-_GITHUB_REMOTE = re.compile(r"github[\w.-]*(?::\d+)?[:/]([\w-]+)/([\w.-]+?)(?:\.git)?/?$")
+_GITHUB_REMOTE = re.compile(
+    r"(?:^|@|://)github[\w.-]*(?::\d+)?[:/]([\w-]+)/([\w.-]+?)(?:\.git)?/?$"
+)
 
 
 @dataclass(frozen=True)
