@@ -75,7 +75,7 @@ jobs:
         with:
           strip-local: true
           patch: ${{ env.PYPI_RECIPE }}
-          output-dir: dist-pypi
+          output-dir: for-pypi
       - if: steps.pypi.outputs.files
         uses: org/wheel-release/actions/check-dist@v1
         with:
