@@ -21,6 +21,8 @@ def needed(libraries: Iterable[str], environ: Mapping[str, str]) -> list[str]:
     may_attest = "pypi" in inputs.get("PUBLISH", "pypi") and not inputs.get("PASSWORD")
     if not may_attest or inputs.get("ATTESTATIONS") == "false":
         idle.add("pypi-attestations")
-    if inputs.get("REPAIR") == "false" and not inputs.get("REPAIR_TO"):
+    if inputs.get("REPAIR") == "false" and not (
+        inputs.get("REPAIR_TO") or inputs.get("REPAIR_EXCLUDE")
+    ):
         idle |= {"delocate", "delvewheel", "patchelf"}
     return [*ALWAYS, *(library for library in libraries if library not in idle)]

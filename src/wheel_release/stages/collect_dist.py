@@ -15,7 +15,7 @@ from wheel_release.remotes.store import StoredFile, transfer
 from wheel_release.results import Result, Table
 from wheel_release.stages.options import Expect
 
-LIBRARIES = STORE_LIBRARIES
+LIBRARIES = (*STORE_LIBRARIES, "zlib-ng")
 
 
 @dataclass(frozen=True, kw_only=True)

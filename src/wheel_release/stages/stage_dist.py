@@ -12,7 +12,7 @@ from wheel_release.stages.options import DEFAULT_FILES, DryRun, Files
 from wheel_release.stages.publishing import Delivery, UploadOutputs
 from wheel_release.wheels.distribution import Distribution
 
-LIBRARIES = STORE_LIBRARIES
+LIBRARIES = (*STORE_LIBRARIES, "zlib-ng")
 
 
 @dataclass(frozen=True, kw_only=True)
