@@ -103,8 +103,17 @@ def test_an_index_without_trusted_publishing_asks_for_a_password(index, oidc, di
     assert (result.ids(), oidc.requests) == (["trusted-publishing-unsupported"], [])
 
 
+def test_a_copy_of_pypi_on_this_machine_may_keep_its_audience(pypi, oidc, dist):
+    pypi.audience = "pypi"
+    wheel = make_wheel(dist)
+    assert publish_pypi(pypi, wheel, env=oidc.env)["uploaded"] == [wheel.name]
+
+
 @pytest.mark.parametrize("audience", trusted_publishing._FOREIGN_AUDIENCES)
-def test_another_index_gets_no_token_that_is_meant_for_pypi(pypi, oidc, dist, audience):
+def test_another_index_gets_no_token_that_is_meant_for_pypi(
+    pypi, oidc, dist, audience, monkeypatch
+):
+    monkeypatch.setattr(trusted_publishing, "_THIS_MACHINE", ())  # the fake stands for a remote one
     pypi.audience = audience
     result = publish_pypi(pypi, make_wheel(dist), env=oidc.env, code=2)
     assert (result.ids(), oidc.requests) == (["trusted-publishing-unsupported"], [])

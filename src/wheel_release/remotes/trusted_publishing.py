@@ -4,7 +4,7 @@ import time
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
 import requests
 
@@ -21,6 +21,8 @@ TOKEN_USER = "__token__"
 _USUAL_LIFETIME = 900
 _RENEWAL_MARGIN = 300  # a large file needs time to arrive
 _FOREIGN_AUDIENCES = ("pypi", "testpypi", "sigstore", "sts.amazonaws.com")
+# A development copy of PyPI keeps its audience, and runs where the job's identity already is.
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
 @dataclass
@@ -62,7 +64,10 @@ class TrustedPublisher:
         if not reply.ok or not isinstance(audience, str):
             raise self._unsupported(web.describe(reply))
         # Whoever holds a token with such an audience can act as this job at that service.
-        if audience in _FOREIGN_AUDIENCES and not self._target.is_pypi:
+        is_trusted = (
+            self._target.is_pypi or urlsplit(self._target.upload_url).hostname in _THIS_MACHINE
+        )
+        if audience in _FOREIGN_AUDIENCES and not is_trusted:
             raise self._unsupported(f"it asks for a token that is meant for {audience!r}")
         return audience
 
