@@ -176,6 +176,7 @@ CASES = [
     Case("binary-in-any-wheel", EXT, holding({EXT: b.elf_header(62)})),
     compiled("binary-in-any-wheel", "demo/plain.so", tagged("py3-none-any", lambda: {"demo/plain.so": b.elf(source="void PyInit_plain(void) {}")})),
     warns("binary-in-any-wheel", "demo/libx.so", holding({"demo/libx.so": b.elf_header(62)})),
+    warns("binary-in-any-wheel", "demo/fast.pyd", holding({"demo/fast.pyd": b.pe(), "demo/attach.dylib": b.macho()})),
     Case("extension-wrong-python", OLD_EXT, tagged(LINUX, {OLD_EXT: b.elf_header(62)})),
     Case("extension-wrong-python", "cp313t", tagged("cp313-cp313t-win_amd64", {"demo/ext.cp313-win_amd64.pyd": b.pe()})),
     warns("extension-wrong-python", "Left over", tagged(LINUX, {OLD_EXT: b.elf_header(62), EXT: b.elf_header(62)})),

@@ -123,7 +123,7 @@ def make_sdist(
         for path, content in members.items():
             if content is not None:
                 entry = tarfile.TarInfo(f"{package}-{version}/{path}")
-                entry.size = len(as_bytes(content))
+                entry.size, entry.mtime = len(as_bytes(content)), 1_700_000_000
                 archive.addfile(entry, io.BytesIO(as_bytes(content)))
         for entry in extra:
             archive.addfile(entry, io.BytesIO(bytes(entry.size)))

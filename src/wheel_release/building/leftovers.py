@@ -22,14 +22,16 @@ class Leftovers:
         self._root = package_dir.resolve()
         self._checkout = Checkout.around(package_dir)
         self._output_dirs = [self._root / "dist", *(folder.resolve() for folder in output_dirs)]
-        self._generated = [self._root / _ASIDE, *(folder.resolve() for folder in index_dirs)]
+        self._generated = [folder.resolve() for folder in index_dirs]
         build = self._root / "build"
         if not self._is_tracked(build) and not any(build.glob("*.py")):
             self._generated.append(build)
 
     def includes(self, relative: PurePosixPath) -> bool:
-        """Whether a file of the tree is stale, should a back end sweep it into the sdist."""
+        """Whether a member of what was built is stale output that the back end swept up."""
         path = self._root / relative
+        if not path.exists():
+            return relative.parts[0] == _ASIDE
         is_built = path.name.endswith(DISTRIBUTION_SUFFIXES) and path.parent in self._output_dirs
         return is_built or any(path.is_relative_to(folder) for folder in self._generated)
 

@@ -23,6 +23,8 @@ from wheel_release.wheels.wheel import Wheel
 
 _TIME_WITHOUT_GIT = 946684800  # 2000-01-01
 
+IsStale = Callable[[PurePosixPath], bool]
+
 
 def source_date(package_dir: Path) -> int:
     if text := os.environ.get("SOURCE_DATE_EPOCH", "").strip():
@@ -58,16 +60,16 @@ def work_folder(package_dir: Path) -> Iterator[Path]:
         lock.release()
 
 
-def normalise_wheel(built: Path, target: Path, timestamp: int) -> list[Finding]:
+def normalise_wheel(built: Path, target: Path, timestamp: int, is_stale: IsStale) -> list[Finding]:
     wheel = Wheel(built)
-    plan = Plan(wheel, wheel.name, timestamp=timestamp)
+    stale = [name for name in wheel.files if is_stale(PurePosixPath(name))]
+    _say_left_out(built, stale)
+    plan = Plan(wheel, wheel.name, removed=set(stale), timestamp=timestamp)
     rewrite.write(plan, rewrite.verify(wheel), target)
     return plan.findings
 
 
-def normalise_sdist(
-    built: Path, target: Path, timestamp: int, is_stale: Callable[[PurePosixPath], bool]
-) -> None:
+def normalise_sdist(built: Path, target: Path, timestamp: int, is_stale: IsStale) -> None:
     # Members are read out of order, which is slow through gzip.
     with tempfile.TemporaryFile(dir=built.parent) as plain:
         with gzip.open(built) as compressed:
@@ -85,8 +87,12 @@ def normalise_sdist(
                     stale.append(member.name)
                 else:
                     _add_plainly(source, member, output, timestamp)
+    _say_left_out(built, stale)
+
+
+def _say_left_out(built: Path, stale: list[str]) -> None:
     if stale:
-        activity.say(f"Left out of the sdist, as output of earlier runs: {phrases.some(stale, 5)}")
+        activity.say(f"Left out of {built.name}, as old output: {phrases.some(stale, 5)}")
 
 
 def _add_plainly(

@@ -148,7 +148,9 @@ class _Job:
             if (final := self._work / built.name).exists():
                 activity.say(f"{built.name} serves {interpreter} too, and is built already")
                 continue
-            findings = reproducible.normalise_wheel(built, final, self._timestamp)
+            findings = reproducible.normalise_wheel(
+                built, final, self._timestamp, self._leftovers.includes
+            )
             self.findings += [replace(finding, file=built.name) for finding in findings]
             yield final
 

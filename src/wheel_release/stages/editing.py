@@ -7,7 +7,7 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -59,7 +59,8 @@ class Batch:
     def write(self, scan_of: Callable[[Plan], Scan]) -> list[Path]:
         """Outputs appear together, after the last is whole. Inputs go only after that."""
         targets = {source: self._target(source) for source in self._sources}
-        targets = self._without_finished_twins(targets, scan_of)
+        if self._in_place:
+            targets = self._without_finished(targets, scan_of)
         self._refuse_collisions(targets)
         with ExitStack() as pending:
             for source, target in targets.items():
@@ -71,8 +72,9 @@ class Batch:
                 elif not _same_file(source, target):
                     shutil.copyfile(source, pending.enter_context(atomic_path(target)))
         if self._in_place:
+            written = {target.resolve() for target in targets.values()}
             for source in self._sources:
-                if not any(_same_file(source, target) for target in targets.values()):
+                if source.resolve() not in written:
                     source.unlink()
         return list(targets.values())
 
@@ -90,20 +92,25 @@ class Batch:
         name = str(self._plans[source].name) if source in self._plans else source.name
         return (source.parent if self._in_place else self._folder) / name
 
-    def _without_finished_twins(
+    def _without_finished(
         self, targets: dict[Path, Path], scan_of: Callable[[Plan], Scan]
     ) -> dict[Path, Path]:
-        """A run in place that was killed at its very end leaves an input beside its own output."""
+        """In place, a file in an output's way must be that output, from a run that was killed."""
         remaining = dict(targets)
         for source, target in targets.items():
-            if self._in_place and target != source and targets.get(target) == target:
-                plan = self._plans[source]
-                with tempfile.TemporaryDirectory(
-                    prefix=".wheel-release-", dir=target.parent
-                ) as scratch:
-                    rewrite.write(plan, scan_of(plan), trial := Path(scratch, "trial"))
-                    if filecmp.cmp(trial, target, shallow=False):
-                        del remaining[source], self._plans[source]
+            if not target.exists() or _same_file(source, target):
+                continue
+            plan = self._plans[source]
+            with tempfile.TemporaryDirectory(
+                prefix=".wheel-release-", dir=target.parent
+            ) as scratch:
+                trial = Path(scratch, "trial")
+                rewrite.write(replace(plan, findings=[]), scan_of(plan), trial)
+                if not filecmp.cmp(trial, target, shallow=False):
+                    message = f"It would become {target.name}, but another wheel has that name."
+                    raise ReleaseError("output-name-collision", f"{message} Remove one.", source)
+            if targets.get(target) == target:
+                del remaining[source], self._plans[source]
         return remaining
 
     def _refuse_collisions(self, targets: dict[Path, Path]) -> None:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Annotated, TypeVar
 
 from wheel_release import activity, phrases
-from wheel_release.boundary import explained
 from wheel_release.declarations import Output
+from wheel_release.explaining import explained
 from wheel_release.findings import Finding, StageError
 from wheel_release.remotes.plan import Plan
 from wheel_release.results import Block, Result, Table

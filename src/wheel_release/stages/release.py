@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, TypeVar
 from packaging.version import Version
 
 from wheel_release import activity, phrases
-from wheel_release.boundary import explained
 from wheel_release.declarations import Option, Output
+from wheel_release.explaining import explained
 from wheel_release.findings import Finding, StageError, stop_on_errors
 from wheel_release.results import Block, Note, Result, Table
 from wheel_release.stages import (

@@ -88,7 +88,7 @@ class ZipDirectory:
     def _read_central_header(self) -> tuple[int, bytes, Member]:
         read = self._file.read
         (
-            magic, made_by, _, flags, method, timestamp, crc, compressed_size, size,
+            magic, made_by, needs, flags, method, timestamp, crc, compressed_size, size,
             name_length, extra_length, comment_length, _, _, attributes, offset,
         ) = zf.CENTRAL_HEADER.unpack(read(zf.CENTRAL_HEADER.size))  # fmt: skip
         if magic != zf.CENTRAL_MAGIC:
@@ -102,11 +102,12 @@ class ZipDirectory:
         if comment_length:
             read(comment_length)
             self.oddities[Oddity.COMMENT].append(name)
-        if flags & zf.ENCRYPTED_FLAG or method not in (zf.STORED, zf.DEFLATED):
+        is_exotic = flags & zf.ENCRYPTED_OR_PATCHED_FLAGS or needs & 0xFF > zf.NEWEST_VERSION
+        if is_exotic or method not in (zf.STORED, zf.DEFLATED):
             raise ReleaseError(
                 "zip-compression",
-                f"{name} is encrypted, or compressed by a method ({method}) that not every "
-                "installer reads. Build the wheel with deflate.",
+                f"{name} is encrypted, or packed in a way (method {method}) that not every "
+                "installer reads. Build the wheel with plain deflate.",
                 self._path,
             )
         member = Member(

@@ -62,13 +62,15 @@ def platform_breaches(platform: Platform, binaries: Binaries) -> Iterator[Breach
 def _native_in_any(code: Binaries) -> Iterator[Breach]:
     extensions = [path for path, binary in code.items() if binary.role is Role.EXTENSION]
     others = [path for path, binary in code.items() if not is_launcher(binary)]
+    # With code for several systems, the package means to choose at run time, as debugpy does.
+    is_for_one_system = len({code[path].format for path in others}) == 1
     if culprits := extensions or others:
         yield Breach(
             Kind.NATIVE_IN_ANY,
             f"The tag any promises every platform, but the wheel holds native code: "
             f"{phrases.some(f'{path} ({_describe(code[path])})' for path in culprits)}. "
             f"Declare the extension to the build back end, or {_RETAG}.",
-            is_certain=bool(extensions),
+            is_certain=bool(extensions) and is_for_one_system,
         )
 
 

@@ -64,13 +64,14 @@ def _leader(code: system.Binaries, claimed: list[Platform]) -> Binary:
 
 
 def _widest_macos(leader: Binary, code: system.Binaries, deployment_target: OsVersion) -> str:
-    def works_on(machine: str) -> bool:
-        breaches = system.platform_breaches(_any_macos(machine), code)
-        return not any(breach.is_certain for breach in breaches)
+    def trouble(machine: str) -> tuple[bool, bool]:
+        breaches = list(system.platform_breaches(_any_macos(machine), code))
+        return any(breach.is_certain for breach in breaches), bool(breaches)
 
-    # A wheel that fits nowhere gets its leader's tag, and is then refused with the reason.
-    machines = [*MACOS_BUNDLES, *leader.architectures]
-    machine = next(filter(works_on, machines), leader.architectures[0])
+    bundles = [
+        name for name, parts in MACOS_BUNDLES.items() if set(parts) <= set(leader.architectures)
+    ]
+    machine = min([*bundles, *leader.architectures], key=trouble)
     platform = _any_macos(machine)
     needs = system.macos_needs(platform, system.runnable(platform, code))
     return macos_tag(max(max(needs.values(), default=_OLDEST_MACOS), deployment_target), machine)

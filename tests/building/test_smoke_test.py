@@ -1,0 +1,82 @@
+import socket
+import sys
+
+import pytest
+
+from tests.support.cli import run
+from tests.support.dists import make_sdist, make_wheel
+from tests.support.projects import write
+from wheel_release.wheels.modules import top_level_imports
+
+ELSEWHERE = "cp27-cp27m-linux_s390x"
+
+
+def smoke(root, *arguments, code=0, env=None):
+    return run("smoke-test", "--python", sys.executable, *arguments, cwd=root, code=code, env=env)
+
+
+def test_the_source_tree_is_out_of_reach_and_all_faults_are_reported(tmp_path):
+    files = {"demo/__init__.py": "import demo.sub"}
+    write(tmp_path, files | {"demo/sub.py": ""})
+    make_wheel(tmp_path / "dist", files=files | {f"demo/cubins/{n}.cubin": "" for n in range(99)})
+    require = ("--require", "demo/cubins/**/*.cubin:100")
+    result = smoke(tmp_path, *require, code=1, env={"PYTHONPATH": tmp_path})
+    assert "No module named 'demo.sub'" in result.message("import-failed")
+    assert "99 files, and at least 100" in result.message("required-files-missing")
+
+
+def test_siblings_satisfy_each_other_and_other_platforms_are_skipped(tmp_path):
+    # The index has a project of this name and version too. The sibling must win.
+    sibling = make_wheel(tmp_path / "dist", "iniconfig", "2.0.0", files={"kernels.py": ""})
+    needs = ["Requires-Dist: iniconfig==2.0.0"]
+    demo = make_wheel(tmp_path / "dist", headers=needs, files={"demo/a.py": "import kernels"})
+    foreign = make_wheel(tmp_path / "dist", tag=ELSEWHERE)
+    result = smoke(tmp_path, "--import", "demo.a")
+    assert result["tested"] == [f"dist/{demo.name}", f"dist/{sibling.name}"]
+    assert result["skipped"] == [f"dist/{foreign.name}"]
+    assert "imported demo.a" in result.stderr
+    assert "imported kernels" in result.stderr
+
+
+def test_an_sdist_and_a_test_command(tmp_path):
+    make_sdist(root := tmp_path / "a project")
+    check = "import demo, iniconfig, sys; sys.exit(f'value {demo.VALUE}')"
+    write(root, {"check.py": check})
+    command = ("--test-command", "python {project}/check.py", "--test-requires", "iniconfig")
+    result = smoke(root, ".", *command, "--require", "demo/*.py", code=1)
+    assert result.ids() == ["test-failed"]
+    assert result.message("test-failed").endswith("value 1")
+
+
+def test_a_dependency_that_cannot_be_had(tmp_path):
+    make_wheel(tmp_path / "dist", headers=["Requires-Dist: nowhere"])
+    env = {"PIP_NO_INDEX": "1"}
+    assert "nowhere" in smoke(tmp_path, code=1, env=env).message("install-failed")
+    assert smoke(tmp_path, "--no-deps", env=env).ids() == []
+
+
+def test_an_index_that_is_down_is_not_the_releases_fault(tmp_path):
+    make_wheel(tmp_path / "dist", headers=["Requires-Dist: nowhere"])
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        env = {"PIP_INDEX_URL": f"http://127.0.0.1:{closed.getsockname()[1]}/", "PIP_RETRIES": "1"}
+        assert smoke(tmp_path, code=3, env=env).ids() == ["install-index-unreachable"]
+
+
+def test_having_tested_nothing_is_an_error(tmp_path):
+    make_wheel(tmp_path / "dist", tag=ELSEWHERE)
+    make_wheel(tmp_path / "dist", headers=["Requires-Python: >=4"])
+    result = smoke(tmp_path, code=1)
+    assert (result.ids(), len(result["skipped"])) == (["nothing-tested"], 2)
+
+
+@pytest.mark.parametrize(
+    ("paths", "imports"),
+    [
+        (["a/__init__.py", "a/b/__init__.py", "c.py", "_d.abi3.so"], ["_d", "a", "c"]),
+        (["ns/x/__init__.py", "ns/x/y/__init__.py", "ns/lib/libz.so"], ["ns", "ns.x"]),
+        (["a.libs/z.so", "libz.so", "tests/__init__.py", "../../bin/tool.py", "data/x.txt"], []),
+    ],
+)
+def test_what_is_imported_by_default(paths, imports):
+    assert top_level_imports(paths) == imports
