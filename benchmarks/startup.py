@@ -10,9 +10,10 @@ this repository or its pull of the base image.
 import argparse
 import functools
 import statistics
+import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from tests.support.dists import make_wheel
@@ -68,11 +69,11 @@ def megabytes(image: str) -> int:
     return round(int(run("docker", "image", "inspect", "--format={{.Size}}", image)) / 1e6)
 
 
-def main() -> None:
+def main(arguments: Sequence[str] = ()) -> None:
     parser = argparse.ArgumentParser(description="Measure what the actions add to a job.")
     parser.add_argument("--runs", type=int, default=5, help="how many times to take the median of")
     parser.add_argument("--skip-docker", action="store_true")
-    options = parser.parse_args()
+    options = parser.parse_args(arguments)
 
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
@@ -92,4 +93,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

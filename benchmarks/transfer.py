@@ -1,6 +1,6 @@
 """Stage and collect 30 wheels, beside `aws s3 sync` both ways, on a MinIO started here.
 
-Run from the repository's root, with `minio` and `aws` on PATH: python -m benchmarks.transfer
+Run from the repository's root, with `minio` on PATH: python -m benchmarks transfer
 """
 
 import filecmp
@@ -12,6 +12,7 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
+from benchmarks.measuring import peers
 from tests.conftest import SAFE_SETTINGS
 from tests.support.cli import COMMAND
 from tests.support.dists import make_wheel
@@ -58,7 +59,7 @@ def main() -> None:
         # Both tools are Python, and both get compiled modules, however they were installed.
         env |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": f"{scratch}/bytecode"}
         synced, staged = f"s3://{minio.new_bucket()}/run", f"s3://{minio.new_bucket()}/run"
-        sync = ["aws", "s3", "sync", "--only-show-errors"]
+        sync = [peers() / "aws", "s3", "sync", "--only-show-errors"]
         trips = {
             "`aws s3 sync`": ([*sync, dist, synced], [*sync, synced, theirs]),
             "`stage-dist`, `collect-dist`": (
@@ -89,7 +90,3 @@ def main() -> None:
         for folder in (ours, theirs):
             if not all(filecmp.cmp(w, folder / w.name, shallow=False) for w in wheels):
                 sys.exit(f"The files in {folder.name} did not come back as they went.")
-
-
-if __name__ == "__main__":
-    main()

@@ -1,47 +1,25 @@
 """Peak memory and progress while one very large wheel goes to pypiserver and to Gitea.
 
 Run from the repository's root, on Linux, with `gitea` on PATH and 15 GB of free disk:
-python -m benchmarks.upload
+python -m benchmarks upload
 """
 
-import base64
-import hashlib
 import json
 import os
-import random
 import re
 import subprocess
 import sys
 import tempfile
 import time
-import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
+from benchmarks.wheels import bulky_wheel
 from tests.support.cli import COMMAND
-from tests.support.dists import make_wheel
 from tests.testbed import servers
 
 INDEX_MIB = 3072
 RELEASE_MIB = 2000  # an asset must be under 2 GiB
-PAYLOAD = "demo/payload"
-
-
-def make_large_wheel(folder: Path, mib: int) -> Path:
-    """Streams the payload, since a child's peak memory starts from that of this process."""
-    block, digest = random.Random(0).randbytes(1 << 20), hashlib.sha256()
-    for _ in range(mib):
-        digest.update(block)
-    encoded = base64.urlsafe_b64encode(digest.digest()).decode().rstrip("=")
-    row = f"{PAYLOAD},sha256={encoded},{mib << 20}\n"
-    wheel: Path = make_wheel(folder, edit_record=lambda record: row + record)
-    with (
-        zipfile.ZipFile(wheel, "a") as archive,
-        archive.open(PAYLOAD, "w", force_zip64=True) as out,
-    ):
-        for _ in range(mib):
-            out.write(block)
-    return wheel
 
 
 def measure(stage: str, server: str, wheel: Path, settings: Mapping[str, str]) -> None:
@@ -72,13 +50,9 @@ def main() -> None:
         tempfile.TemporaryDirectory() as scratch,
         servers.pypiserver(Path(scratch), "--server", "wsgiref") as index,
     ):
-        wheel = make_large_wheel(Path(scratch, "dist"), INDEX_MIB)
+        wheel = bulky_wheel(Path(scratch, "dist"), INDEX_MIB)
         measure("publish-pypi", "pypiserver", wheel, index.env)
     with tempfile.TemporaryDirectory() as scratch, servers.gitea() as gitea:
         place = {"GITHUB_REPOSITORY": gitea.new_repository("v1"), "GITHUB_REF": "refs/tags/v1"}
-        wheel = make_large_wheel(Path(scratch), RELEASE_MIB)
+        wheel = bulky_wheel(Path(scratch), RELEASE_MIB)
         measure("publish-github", "Gitea", wheel, gitea.env | place)
-
-
-if __name__ == "__main__":
-    main()

@@ -3,6 +3,7 @@
 python tools/dev.py test [PYTEST ARGUMENTS]   run the tests, in parallel
 python tools/dev.py lint                      check style, format and types
 python tools/dev.py run ARGUMENTS             run wheel-release from this checkout
+python tools/dev.py bench [NAME ...]          run benchmarks beside their peers
 python tools/dev.py generate                  rewrite the action.yml files and docs/stages.md
 python tools/dev.py lock [--upgrade]          bring the lists in line with pyproject.toml
 """
@@ -44,6 +45,11 @@ def lint(arguments: Sequence[str]) -> None:
 def run(arguments: Sequence[str]) -> None:
     install(RUNTIME_LOCK)
     subprocess.run([PYTHON, "-I", "-m", "wheel_release", *arguments], check=True)
+
+
+def bench(arguments: Sequence[str]) -> None:
+    install(DEVELOPMENT_LOCK)
+    call("benchmarks", *arguments)
 
 
 def generate(arguments: Sequence[str]) -> None:
@@ -95,7 +101,7 @@ def call(module: str, *arguments: str) -> None:
 
 
 CHORES: dict[str, Callable[[Sequence[str]], None]] = {
-    chore.__name__: chore for chore in (test, lint, run, generate, lock)
+    chore.__name__: chore for chore in (test, lint, run, bench, generate, lock)
 }
 
 
