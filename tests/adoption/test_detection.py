@@ -96,6 +96,13 @@ def test_pythons_of_a_crate(project, files, pythons):
     assert project.write(files).init()["pythons"] == pythons
 
 
+def test_abi3_may_come_from_the_workspace(project):
+    member = maturin("[dependencies]\npyo3.workspace = true")
+    project.write({f"python/{name}": text for name, text in member.items()})
+    project.write({"Cargo.toml": '[workspace.dependencies]\npyo3.features = ["abi3-py311"]'})
+    assert project.init()["pythons"] == ["3.10", "3.11"]
+
+
 @pytest.mark.parametrize("stated", ["3.8 or later", "<3.9"])
 def test_pythons_are_asked_for_when_none_fits(project, stated):
     project.write({"pyproject.toml": f'{PROJECT}requires-python = "{stated}"'})

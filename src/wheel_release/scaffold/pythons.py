@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import Version
@@ -71,10 +72,18 @@ def _rust_floor(package: Package) -> Version | None:
     features = _enabled_features(cargo, package.tool("maturin", "features"))
     for crate in ("pyo3", "pyo3-ffi"):
         features += _names(dig(cargo, "dependencies", crate, "features"))
+        if dig(cargo, "dependencies", crate, "workspace"):
+            features += _names(dig(_workspace_of(manifest), "dependencies", crate, "features"))
     minors = _PYO3_ABI3.findall(" ".join(features))
     if not minors:
         return None
     return min((Version(f"3.{minor}") for minor in minors if minor), default=_ANY_PYTHON)
+
+
+def _workspace_of(manifest: Path) -> object:
+    above = (folder / "Cargo.toml" for folder in manifest.resolve().parents)
+    tables = (read_toml(path) for path in above if path.is_file())
+    return next((table["workspace"] for table in tables if "workspace" in table), None)
 
 
 def _enabled_features(cargo: object, asked_for: object) -> list[str]:
