@@ -1,0 +1,34 @@
+"""The manual's pages, and the finding ids that the source can report."""
+
+import ast
+import re
+
+from tests.testbed.checkout import ROOT, project_files
+
+PAGES = [path for path in project_files() if path.suffix == ".md" and path.parts[0] != "tests"]
+_FINDING_MAKERS = {"error", "warning", "pypi_refusal", "ReleaseError", "UsageError", "ServiceError"}
+
+
+def read(page):
+    return (ROOT / page).read_text("utf-8")
+
+
+def blocks(language):
+    """Each fenced block in that language, with its page."""
+    pattern = re.compile(rf"(?ms)^( *)```{language}\n(.*?)^\1```")
+    return [
+        (page, re.sub(rf"(?m)^{indent}", "", text))
+        for page in PAGES
+        for indent, text in pattern.findall(read(page))
+    ]
+
+
+def finding_ids():
+    found = {"interrupted"}
+    for path in (ROOT / "src").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Call) and node.args and isinstance(node.args[0], ast.Constant):
+                name = ast.unparse(node.func)
+                if name.removeprefix("rules.") in _FINDING_MAKERS:
+                    found.add(node.args[0].value)
+    return found
