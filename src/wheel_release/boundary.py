@@ -1,5 +1,6 @@
 """The one error boundary: whatever a stage does, the user gets a report and an exit code."""
 
+import gc
 import os
 import signal
 from collections.abc import Callable, Mapping, Sequence
@@ -22,6 +23,8 @@ def run_stage(
 ) -> int:
     # A cancelled job gets SIGTERM. As an exception, it lets temporary files be removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A large wheel means many small objects and no cycles. Looking for some is wasted time.
+    gc.set_threshold(100_000)
     reporter = Reporter(as_json=as_json)
     stage = None
     with activity.listening(reporter):

@@ -8,7 +8,6 @@ from wheel_release.findings import ReleaseError
 from wheel_release.recipes.model import Replacement, Rpath
 from wheel_release.wheels.binaries import Binary, read_binary
 from wheel_release.wheels.member_reader import MemberReader
-from wheel_release.wheels.zip_format import STORED, Member
 
 
 @dataclass(frozen=True)
@@ -27,10 +26,8 @@ class _ElfEdit:
             raise self._failure(finished.tail(3) or f"it exited with {finished.exit_code}")
 
     def _read(self, path: Path) -> Binary:
-        size = path.stat().st_size
         with path.open("rb") as file:
-            reader = MemberReader(file, Member("", STORED, 0, size, size, 0, 0, 0, 0))
-            if binary := read_binary("", reader):
+            if binary := read_binary("", MemberReader.of_stored(file)):
                 return binary
         raise self._failure("the result is no longer a valid ELF file")
 

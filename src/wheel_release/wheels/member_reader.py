@@ -19,6 +19,23 @@ class DamagedMemberError(Exception):
     """A member's bytes are not what its headers say. The text completes "<member> ..."."""
 
 
+def read_if_sound(file: BinaryIO, member: Member) -> bytes | None:
+    """A short cut for small members. With None, a `MemberReader` says what is wrong."""
+    if member.compressed_size > CHUNK_BYTES:
+        return None
+    file.seek(member.data_offset)
+    content = file.read(member.compressed_size)
+    if member.method != STORED:
+        inflater = zlib_ng.decompressobj(_RAW_DEFLATE)
+        try:
+            content = inflater.decompress(content, member.size + 1)
+        except zlib_ng.error:  # type: ignore[misc]
+            return None
+        if not inflater.eof or inflater.unused_data:
+            return None
+    return content if len(content) == member.size and zlib_ng.crc32(content) == member.crc else None
+
+
 class _Cursor:
     """A place in a member. A copy goes on from the same place."""
 
@@ -88,6 +105,12 @@ class MemberReader:
         self._crc = 0
         self._chunk, self._chunk_offset = b"", 0
         self._whole = b""  # a member of one chunk needs no checkpoint
+
+    @classmethod
+    def of_stored(cls, file: BinaryIO) -> "MemberReader":
+        """For `read_at` on a plain file."""
+        size = file.seek(0, 2)
+        return cls(file, Member("", STORED, 0, size, size, 0, 0, 0, 0))
 
     def chunks(self) -> Iterator[bytes]:
         """What has not been read yet. The CRC is checked at the end."""

@@ -1,21 +1,28 @@
 """One pass over a wheel's members that checks CRCs, hashes, and reads native binaries."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator
+import io
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
 from wheel_release import activity
-from wheel_release.parallel import core_count, map_threads
-from wheel_release.wheels.binaries import Binary, read_binary
-from wheel_release.wheels.member_reader import CHUNK_BYTES, DamagedMemberError, MemberReader
+from wheel_release.activity import Advance
+from wheel_release.parallel import core_count, map_threads, stop_if_abandoned
+from wheel_release.wheels.binaries import MAGICS, Binary, read_binary
+from wheel_release.wheels.member_reader import (
+    CHUNK_BYTES,
+    DamagedMemberError,
+    MemberReader,
+    read_if_sound,
+)
 from wheel_release.wheels.record import ALGORITHMS, hash_field
 from wheel_release.wheels.wheel import Wheel
 from wheel_release.wheels.zip_format import Member
 
 _MOST_THREADS = 8
 # Below this, a member costs more in Python than in inflating, and threads only get in line.
-_THREADED_FROM_BYTES = 1 << 16
+_SMALL_BYTES = 1 << 16
 
 
 @dataclass
@@ -35,55 +42,75 @@ def scan(
 ) -> Scan:
     """A member is hashed with the algorithm of its RECORD row, or else with SHA-256."""
     chosen = [m for m in (wheel.members if members is None else members) if not m.is_folder]
-    rows = wheel.record.rows if hashes else {}
-    result = Scan()
+    total = sum(member.size for member in chosen)
+    with activity.progress(f"Reading {wheel.path.name}", total) as advance:
+        scanner = _Scanner(wheel, advance, hashes=hashes, binaries=binaries)
+        workers = threads or min(core_count(), _MOST_THREADS)
+        map_threads(scanner.read_batch, _batches(chosen), workers)
+    found = scanner.result
+    damage = sorted(found.damage.items(), key=lambda item: item[0].data_offset)
+    return Scan(found.hashes, dict(sorted(found.binaries.items())), dict(damage))
 
-    def read(file: BinaryIO, member: Member, advance: Callable[[int], None]) -> None:
-        row = rows.get(member.name)
-        algorithm = row.algorithm if row and row.algorithm in ALGORITHMS else "sha256"
+
+class _Scanner:
+    def __init__(self, wheel: Wheel, advance: Advance, *, hashes: bool, binaries: bool) -> None:
+        self._path, self._advance = wheel.path, advance
+        self._hashes, self._binaries = hashes, binaries
+        self._rows = wheel.record.rows if hashes else {}
+        self.result = Scan()
+
+    def read_batch(self, batch: list[Member]) -> None:
+        with self._path.open("rb", _SMALL_BYTES) as file:
+            for member in batch:
+                stop_if_abandoned()
+                row = self._rows.get(member.name)
+                algorithm = row.algorithm if row and row.algorithm in ALGORITHMS else "sha256"
+                try:
+                    digest = self._read(file, member, algorithm)
+                except DamagedMemberError as cause:
+                    self.result.damage[member] = str(cause)
+                    continue
+                if self._hashes:
+                    self.result.hashes[member.name] = hash_field(algorithm, digest)
+
+    def _read(self, file: BinaryIO, member: Member, algorithm: str) -> bytes:
         hasher = hashlib.new(algorithm)
 
         def consume(chunk: bytes) -> None:
             hasher.update(chunk)
-            advance(len(chunk))
+            self._advance(len(chunk))
 
-        reader = MemberReader(file, member, consume if hashes else None)
-        try:
-            if binaries and (binary := read_binary(member.name, reader)):
-                result.binaries[member.name] = binary
-            if hashes:
-                for _ in reader.chunks():
-                    pass
-                result.hashes[member.name] = hash_field(algorithm, hasher.digest())
-            else:
-                advance(member.size)
-        except DamagedMemberError as cause:
-            result.damage[member] = str(cause)
+        content = read_if_sound(file, member) if member.size < _SMALL_BYTES else None
+        if content is not None:
+            consume(content)
+            if self._binaries and content.startswith(MAGICS):
+                self._note_binary(member, MemberReader.of_stored(io.BytesIO(content)))
+            return hasher.digest()
+        reader = MemberReader(file, member, consume if self._hashes else None)
+        if self._binaries:
+            self._note_binary(member, reader)
+        if self._hashes:
+            for _ in reader.chunks():
+                pass
+        else:
+            self._advance(member.size)
+        return hasher.digest()
 
-    total = sum(member.size for member in chosen)
-    with activity.progress(f"Reading {wheel.path.name}", total) as advance:
-
-        def read_batch(batch: list[Member]) -> None:
-            with wheel.path.open("rb") as file:
-                for member in batch:
-                    read(file, member, advance)
-
-        map_threads(read_batch, _batches(chosen), threads or min(core_count(), _MOST_THREADS))
-    result.binaries = dict(sorted(result.binaries.items()))
-    result.damage = dict(sorted(result.damage.items(), key=lambda item: item[0].data_offset))
-    return result
+    def _note_binary(self, member: Member, reader: MemberReader) -> None:
+        if binary := read_binary(member.name, reader):
+            self.result.binaries[member.name] = binary
 
 
 def _batches(members: list[Member]) -> Iterator[list[Member]]:
     """The largest member first, since it decides when the pass ends; then all the small ones."""
     by_size = sorted(members, key=lambda member: member.size, reverse=True)
     yield by_size[:1]
-    small = (member for member in by_size[1:] if member.size < _THREADED_FROM_BYTES)
+    small = (member for member in by_size[1:] if member.size < _SMALL_BYTES)
     yield sorted(small, key=lambda member: member.data_offset)
     batch: list[Member] = []
     batch_bytes = 0
     for member in by_size[1:]:
-        if member.size < _THREADED_FROM_BYTES:
+        if member.size < _SMALL_BYTES:
             break
         batch.append(member)
         batch_bytes += member.size

@@ -13,7 +13,7 @@ from wheel_release.wheels.binaries import elf, macho, pe
 from wheel_release.wheels.binaries.model import Binary, Format, MalformedError, Role
 from wheel_release.wheels.member_reader import MemberReader
 
-__all__ = ["EXTENSION_NAME", "Binary", "Format", "Role", "read_binary"]
+__all__ = ["EXTENSION_NAME", "MAGICS", "Binary", "Format", "Role", "read_binary"]
 
 EXTENSION_NAME = re.compile(
     r"(?:^|/)(?P<module>[^./-]+)"
@@ -22,6 +22,7 @@ EXTENSION_NAME = re.compile(
 _READERS: dict[bytes, Callable[[MemberReader, bytes | None], Binary]] = {
     magic: module.read for module in (elf, macho, pe) for magic in module.MAGICS
 }
+MAGICS = tuple(_READERS)
 _SMALLEST_BINARY = 28
 
 

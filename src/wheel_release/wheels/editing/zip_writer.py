@@ -24,7 +24,7 @@ class ZipWriter:
 
     def __init__(self, file: BinaryIO, advance: Advance) -> None:
         self._file, self._advance = file, advance
-        self._position = 0
+        self._position = self._unreported = 0
         self._directory: list[bytes] = []
 
     def copy(self, source: BinaryIO, member: Member, name: str) -> None:
@@ -32,13 +32,14 @@ class ZipWriter:
         raw_name = name.encode()
         flags = 0 if name.isascii() else zf.UTF8_FLAG
         size, compressed_size, offset = member.size, member.compressed_size, self._position
-        wide = []
-        if max(size, compressed_size) >= zf.SEE_ZIP64:
+        wide: list[int] = []
+        local_extra = central_extra = b""
+        if size >= zf.SEE_ZIP64 or compressed_size >= zf.SEE_ZIP64:
             wide, size, compressed_size = [size, compressed_size], zf.SEE_ZIP64, zf.SEE_ZIP64
-        local_extra = _zip64_extra(wide)
+            local_extra = central_extra = _zip64_extra(wide)
         if offset >= zf.SEE_ZIP64:
             wide, offset = [*wide, offset], zf.SEE_ZIP64
-        central_extra = _zip64_extra(wide)
+            central_extra = _zip64_extra(wide)
         version = _ZIP64_VERSION if wide else _PLAIN_VERSION
         shared = (
             version, flags, member.method, member.dos_timestamp, member.crc,
@@ -50,11 +51,17 @@ class ZipWriter:
             len(central_extra), 0, 0, 0, member.attributes, offset,
         )  # fmt: skip
         self._directory.append(central + raw_name + central_extra)
-        self._write(local + raw_name + local_extra)
+        self._position += self._file.write(local + raw_name + local_extra) + member.compressed_size
         source.seek(member.data_offset)
-        for done in range(0, member.compressed_size, CHUNK_BYTES):
-            self._write(source.read(count := min(CHUNK_BYTES, member.compressed_size - done)))
-            self._advance(count)
+        left = member.compressed_size
+        while left > CHUNK_BYTES:
+            self._advance(self._file.write(source.read(CHUNK_BYTES)))
+            left -= CHUNK_BYTES
+        self._file.write(source.read(left))
+        self._unreported += left
+        if self._unreported > CHUNK_BYTES:  # not for each of many thousand small members
+            self._advance(self._unreported)
+            self._unreported = 0
 
     def finish(self) -> None:
         start, count = self._position, len(self._directory)
@@ -76,6 +83,4 @@ class ZipWriter:
 
 
 def _zip64_extra(values: list[int]) -> bytes:
-    if not values:
-        return b""
     return struct.pack(f"<HH{len(values)}Q", zf.ZIP64_EXTRA, 8 * len(values), *values)
