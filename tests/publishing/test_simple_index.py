@@ -13,7 +13,7 @@ from twine.utils import DEFAULT_REPOSITORY, TEST_REPOSITORY
 from tests.publishing.fakes.server import Reply, Server
 from wheel_release.findings import ServiceError, UsageError
 from wheel_release.remotes import simple_index
-from wheel_release.remotes.index_target import find_target
+from wheel_release.remotes.pypi.target import find_target
 from wheel_release.remotes.simple_index import SimpleIndex
 from wheel_release.remotes.simple_page import PageError, parse_html, parse_json
 

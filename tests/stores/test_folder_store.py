@@ -11,7 +11,7 @@ from tests.support.dists import make_wheel
 HALF_WAY_WRITER = """
 import pathlib, sys
 from wheel_release.files import atomic_path
-from wheel_release.remotes.folder_lock import sole_writer
+from wheel_release.remotes.stores.folder_lock import sole_writer
 
 root = pathlib.Path(sys.argv[1])
 with sole_writer(root), atomic_path(root / sys.argv[2]) as partial:
@@ -65,5 +65,5 @@ def test_an_index_in_a_folder_does_not_load_boto3(folder, dist):
 
     result = folder.publish(dist, spawn=True, env={"PYTHONPROFILEIMPORTTIME": "1"})
 
-    assert "wheel_release.remotes.folder_store" in result.stderr
+    assert "wheel_release.remotes.stores.folder" in result.stderr
     assert "botocore" not in result.stderr

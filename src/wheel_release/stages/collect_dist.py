@@ -9,9 +9,9 @@ from wheel_release.activity import Advance
 from wheel_release.declarations import Option, Output
 from wheel_release.findings import Finding, ReleaseError, UsageError, stop_on_errors, warning
 from wheel_release.globs import unmatched_patterns
-from wheel_release.remotes.places import STORE_LIBRARIES, open_store
-from wheel_release.remotes.staging import StagingArea
-from wheel_release.remotes.store import StoredFile, transfer
+from wheel_release.remotes.stores.places import STORE_LIBRARIES, open_store
+from wheel_release.remotes.stores.staging import StagingArea
+from wheel_release.remotes.stores.store import StoredFile, transfer
 from wheel_release.results import Result, Table
 from wheel_release.stages.options import Expect
 

@@ -78,8 +78,8 @@ def run(inputs: Inputs) -> Result[Outputs]:
 
 def publish(files: Sequence[Path], inputs: Inputs) -> Result[Outputs]:
     """Attach files that passed the gate."""
-    from wheel_release.remotes.github_api import GithubApi
-    from wheel_release.remotes.github_release import TagRelease
+    from wheel_release.remotes.github.api import GithubApi
+    from wheel_release.remotes.github.release import TagRelease
 
     distributions = [Distribution(path) for path in files]
     _refuse_oversized(distributions)

@@ -7,8 +7,8 @@ from typing import Annotated
 from urllib.parse import quote, urlsplit
 
 from wheel_release.declarations import Option, Output
-from wheel_release.remotes.places import STORE_LIBRARIES, open_store
-from wheel_release.remotes.static_index import ROOT, StaticIndex, by_project
+from wheel_release.remotes.static_index.index import ROOT, StaticIndex, by_project
+from wheel_release.remotes.stores.places import STORE_LIBRARIES, open_store
 from wheel_release.results import Listing, Result
 from wheel_release.stages.gate import CHECK_LIBRARIES, GateInputs, publish_if_sound
 from wheel_release.stages.options import DEFAULT_FILES, DryRun, Files

@@ -15,8 +15,8 @@ from wheel_release.stages.publishing import Delivery, UploadOutputs
 from wheel_release.wheels.distribution import Distribution
 
 if TYPE_CHECKING:
-    from wheel_release.remotes.index_target import IndexTarget
-    from wheel_release.remotes.job_identity import JobIdentity
+    from wheel_release.remotes.pypi.job_identity import JobIdentity
+    from wheel_release.remotes.pypi.target import IndexTarget
 
 LIBRARIES = (*CHECK_LIBRARIES, "id", "pypi-attestations", "requests", "twine")
 
@@ -77,7 +77,7 @@ def run(inputs: Inputs) -> Result[Outputs]:
 
 
 def is_pypi(inputs: PypiInputs) -> bool:
-    from wheel_release.remotes.index_target import find_target
+    from wheel_release.remotes.pypi.target import find_target
 
     return find_target(inputs.repository_url).is_pypi
 
@@ -86,10 +86,10 @@ def publish(
     files: Sequence[Path], inputs: Inputs, *, login_optional: bool = False
 ) -> Result[Outputs]:
     """Upload files that passed the gate. `login_optional` is for a plan that no upload follows."""
-    from wheel_release.remotes.index_listing import IndexListing
-    from wheel_release.remotes.index_target import find_target
-    from wheel_release.remotes.index_uploader import IndexUploader
-    from wheel_release.remotes.trusted_publishing import TrustedPublisher
+    from wheel_release.remotes.pypi.listing import IndexListing
+    from wheel_release.remotes.pypi.target import find_target
+    from wheel_release.remotes.pypi.trusted_publishing import TrustedPublisher
+    from wheel_release.remotes.pypi.uploader import IndexUploader
 
     target = find_target(inputs.repository_url)
     login = _login(inputs, target)
@@ -113,7 +113,7 @@ def publish(
 
 
 def _login(inputs: PypiInputs, target: "IndexTarget") -> Login | None:
-    from wheel_release.remotes.trusted_publishing import TOKEN_USER
+    from wheel_release.remotes.pypi.trusted_publishing import TOKEN_USER
 
     if not inputs.password:
         return target.login
@@ -122,7 +122,7 @@ def _login(inputs: PypiInputs, target: "IndexTarget") -> Login | None:
 
 
 def _check_access(inputs: PypiInputs, login: Login | None, optional: bool) -> list[Finding]:
-    from wheel_release.remotes.job_identity import why_unavailable
+    from wheel_release.remotes.pypi.job_identity import why_unavailable
 
     if login and inputs.attestations:
         raise UsageError(
@@ -154,6 +154,6 @@ def _attest(
         )
         warnings.append(warning("attestation-skipped", message))
         return {}
-    from wheel_release.remotes.attestations import attest
+    from wheel_release.remotes.pypi.attestations import attest
 
     return attest(files)

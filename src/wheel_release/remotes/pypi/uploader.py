@@ -9,13 +9,13 @@ from wheel_release import phrases
 from wheel_release.findings import Finding, stop_on_errors, warning
 from wheel_release.remotes import web
 from wheel_release.remotes.addresses import Login
-from wheel_release.remotes.index_listing import IndexListing
-from wheel_release.remotes.index_refusals import explain_refusal, says_name_is_taken
-from wheel_release.remotes.index_target import IndexTarget
 from wheel_release.remotes.plan import conflict
+from wheel_release.remotes.pypi.listing import IndexListing
+from wheel_release.remotes.pypi.refusals import explain_refusal, says_name_is_taken
+from wheel_release.remotes.pypi.target import IndexTarget
+from wheel_release.remotes.pypi.trusted_publishing import TrustedPublisher
+from wheel_release.remotes.pypi.twine_upload import TwineUpload
 from wheel_release.remotes.retries import wait_until, with_retries
-from wheel_release.remotes.trusted_publishing import TrustedPublisher
-from wheel_release.remotes.twine_upload import TwineUpload
 from wheel_release.wheels.distribution import Distribution
 
 

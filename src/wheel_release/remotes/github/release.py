@@ -12,8 +12,8 @@ from github.GitReleaseAsset import GitReleaseAsset
 
 from wheel_release import activity, phrases
 from wheel_release.findings import ReleaseError, StageError
-from wheel_release.remotes.github_api import GithubApi
-from wheel_release.remotes.github_assets import Assets, is_complete, optional_field
+from wheel_release.remotes.github.api import GithubApi
+from wheel_release.remotes.github.assets import Assets, is_complete, optional_field
 from wheel_release.remotes.plan import Plan, conflict, make_plan
 from wheel_release.remotes.retries import TransientError
 from wheel_release.wheels.distribution import Distribution

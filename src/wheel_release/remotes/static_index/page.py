@@ -128,7 +128,7 @@ def _version_of(file_name: str) -> Version:
 
 
 def _blank_page(project: str) -> str:
-    template = files(__package__).joinpath("index_page.html").read_text(encoding="utf-8")
+    template = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
     return Template(template).substitute(
         title=escape(project) or "Package index",
         project=escape(project) or "PROJECT",

@@ -9,7 +9,7 @@ from wheel_release.files import DISTRIBUTION_SUFFIXES, atomic_path, sha256_of
 from wheel_release.findings import Finding, ReleaseError, StageError, error, stop_on_errors
 from wheel_release.parallel import map_threads
 from wheel_release.remotes.plan import Plan, one_of_each_name
-from wheel_release.remotes.store import PARALLEL_REQUESTS, Store, StoredFile
+from wheel_release.remotes.stores.store import PARALLEL_REQUESTS, Store, StoredFile
 from wheel_release.wheels.distribution import Distribution
 from wheel_release.wheels.names import DistName
 

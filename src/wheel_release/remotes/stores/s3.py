@@ -13,9 +13,9 @@ from botocore.exceptions import ClientError
 
 from wheel_release.activity import Advance
 from wheel_release.findings import ServiceError
-from wheel_release.remotes.s3_client import code_of, connect, explained, lost_race, status_of
-from wheel_release.remotes.s3_object import HASH_KEY, S3Object, as_checksum
-from wheel_release.remotes.store import Contents, StoredFile
+from wheel_release.remotes.stores.s3_client import code_of, connect, explained, lost_race, status_of
+from wheel_release.remotes.stores.s3_object import HASH_KEY, S3Object, as_checksum
+from wheel_release.remotes.stores.store import Contents, StoredFile
 from wheel_release.wheels.distribution import Distribution
 
 if TYPE_CHECKING:

@@ -12,8 +12,8 @@ from wheel_release import activity
 from wheel_release.findings import UsageError
 from wheel_release.remotes import web
 from wheel_release.remotes.addresses import Login
-from wheel_release.remotes.index_target import IndexTarget
-from wheel_release.remotes.job_identity import JobIdentity, fetch_identity
+from wheel_release.remotes.pypi.job_identity import JobIdentity, fetch_identity
+from wheel_release.remotes.pypi.target import IndexTarget
 from wheel_release.remotes.retries import with_retries
 
 TOKEN_USER = "__token__"

@@ -2,7 +2,7 @@
 
 from wheel_release.findings import UsageError
 from wheel_release.remotes.addresses import Login, origin, split_login
-from wheel_release.remotes.index_target import IndexTarget
+from wheel_release.remotes.pypi.target import IndexTarget
 from wheel_release.remotes.simple_index import SimpleIndex
 from wheel_release.remotes.simple_page import Entry
 from wheel_release.wheels.distribution import Distribution

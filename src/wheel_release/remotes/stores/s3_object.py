@@ -15,8 +15,8 @@ from s3transfer.utils import ReadFileChunk
 
 from wheel_release.activity import Advance
 from wheel_release.parallel import map_threads, stop_if_abandoned
-from wheel_release.remotes.s3_client import BROKEN_TRANSFER
-from wheel_release.remotes.store import LARGE_BYTES, PARALLEL_REQUESTS, changed_while_copied
+from wheel_release.remotes.stores.s3_client import BROKEN_TRANSFER
+from wheel_release.remotes.stores.store import LARGE_BYTES, PARALLEL_REQUESTS, changed_while_copied
 from wheel_release.wheels.distribution import Distribution
 
 if TYPE_CHECKING:

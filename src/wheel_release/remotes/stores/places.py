@@ -6,9 +6,9 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from wheel_release.findings import UsageError
-from wheel_release.remotes.folder_lock import sole_writer
-from wheel_release.remotes.folder_store import FolderStore
-from wheel_release.remotes.store import Store
+from wheel_release.remotes.stores.folder import FolderStore
+from wheel_release.remotes.stores.folder_lock import sole_writer
+from wheel_release.remotes.stores.store import Store
 
 STORE_LIBRARIES = ("boto3",)
 
@@ -21,7 +21,7 @@ def open_store(place: str, *, writing: bool, record_hashes: bool = False) -> Ite
     """`record_hashes` asks a folder to keep each file's SHA-256, which S3 always does."""
     if _ADDRESS.match(place.strip()):
         bucket, prefix = _parse_s3(place.strip())
-        from wheel_release.remotes.s3_store import S3Store  # only now is boto3 sure to be there
+        from wheel_release.remotes.stores.s3 import S3Store  # only now is boto3 sure to be there
 
         yield S3Store(bucket, prefix)
         return

@@ -9,7 +9,7 @@ from pathlib import Path
 from wheel_release.activity import Advance
 from wheel_release.files import atomic_path, sha256_of
 from wheel_release.parallel import stop_if_abandoned
-from wheel_release.remotes.store import Contents, StoredFile, changed_while_copied
+from wheel_release.remotes.stores.store import Contents, StoredFile, changed_while_copied
 from wheel_release.wheels.distribution import Distribution
 
 _HASH_SUFFIX = ".sha256"

@@ -15,7 +15,7 @@ from sigstore.sign import SigningContext
 from wheel_release import activity
 from wheel_release.findings import ServiceError, UsageError
 from wheel_release.remotes import web
-from wheel_release.remotes.job_identity import fetch_identity
+from wheel_release.remotes.pypi.job_identity import fetch_identity
 from wheel_release.remotes.retries import TransientError, with_retries
 from wheel_release.wheels.distribution import Distribution
 

@@ -15,7 +15,7 @@ from github.GitReleaseAsset import GitReleaseAsset
 from wheel_release import activity
 from wheel_release.findings import ReleaseError
 from wheel_release.remotes import retries, web
-from wheel_release.remotes.github_api import GithubApi
+from wheel_release.remotes.github.api import GithubApi
 from wheel_release.remotes.retries import TransientError
 from wheel_release.wheels.distribution import Distribution
 

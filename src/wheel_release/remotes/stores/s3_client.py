@@ -11,7 +11,7 @@ from botocore.config import Config
 
 from wheel_release import activity
 from wheel_release.findings import ServiceError, StageError, UsageError
-from wheel_release.remotes.store import PARALLEL_REQUESTS
+from wheel_release.remotes.stores.store import PARALLEL_REQUESTS
 
 if TYPE_CHECKING:
     from mypy_boto3_s3 import S3Client

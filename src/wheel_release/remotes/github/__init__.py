@@ -1,0 +1,1 @@
+"""Attaching files to a release on GitHub."""

@@ -1,0 +1,1 @@
+"""Uploading to PyPI, or to an index that takes the same requests."""

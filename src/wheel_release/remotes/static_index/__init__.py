@@ -1,0 +1,1 @@
+"""A package index that is only files in a store."""
