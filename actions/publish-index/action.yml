@@ -64,4 +64,4 @@ runs:
       INPUT_PUBLIC_URL: ${{ inputs.public-url }}
       INPUT_BASE_URL: ${{ inputs.base-url }}
       INPUT_DRY_RUN: ${{ inputs.dry-run }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" publish-index auditwheel boto3 email-validator readme-renderer trove-classifiers zlib-ng
+    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" publish-index auditwheel boto3 email-validator filelock readme-renderer trove-classifiers zlib-ng

@@ -1,12 +1,15 @@
 import os
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.stores.places import finish
 from tests.support.cli import COMMAND, run
 from tests.support.dists import make_wheel
+from wheel_release.remotes.stores.folder_lock import sole_writer
 
 HALF_WAY_WRITER = """
 import pathlib, sys
@@ -52,6 +55,17 @@ def test_a_write_that_runs_out_of_room_leaves_nothing(folder, dist, stage):
     assert limited.returncode == 3
     assert "disk-full" in limited.stderr
     assert folder.names() == []
+
+
+def test_writers_never_overlap_although_each_removes_the_lock_file(tmp_path):
+    def write(_):
+        with sole_writer(tmp_path):
+            (tmp_path / "inside").mkdir()
+            time.sleep(0.001)
+            (tmp_path / "inside").rmdir()
+
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(write, range(120)))
 
 
 def test_a_file_is_not_a_place(dist):

@@ -7,10 +7,9 @@ from pathlib import Path
 
 from wheel_release.findings import UsageError
 from wheel_release.remotes.stores.folder import FolderStore
-from wheel_release.remotes.stores.folder_lock import sole_writer
 from wheel_release.remotes.stores.store import Store
 
-STORE_LIBRARIES = ("boto3",)
+STORE_LIBRARIES = ("boto3", "filelock")
 
 _S3 = re.compile(r"s3://(?P<bucket>[\w.-]{1,255})(?:/(?P<prefix>.*))?", re.IGNORECASE | re.ASCII)
 _ADDRESS = re.compile(r"[a-z][a-z0-9+.-]+://|s3:", re.IGNORECASE)
@@ -28,6 +27,8 @@ def open_store(place: str, *, writing: bool, record_hashes: bool = False) -> Ite
     root = Path(place)
     if not place.strip() or (root.exists() and not root.is_dir()):
         raise UsageError("place-invalid", "This is not a folder. Name one, or s3://BUCKET.", place)
+    from wheel_release.remotes.stores.folder_lock import sole_writer  # S3 need not wait for it
+
     with sole_writer(root) if writing else nullcontext():
         yield FolderStore(root, record_hashes=record_hashes)
 
