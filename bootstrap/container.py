@@ -25,6 +25,8 @@ PATH_SETTINGS = {
     *("AWS_CA_BUNDLE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "PIP_CERT", "REQUESTS_CA_BUNDLE"),
     *("SSL_CERT_DIR", "SSL_CERT_FILE", "TMPDIR"),
 }
+DESTINATIONS = ("to", "output-dir")
+WRONG_CALL = 2
 # File systems stamp files by a coarser clock than the one we read.
 CLOCK_SLACK_SECONDS = 0.1
 
@@ -34,6 +36,18 @@ def host_only_settings(environ: Mapping[str, str]) -> list[str]:
         name
         for name, value in environ.items()
         if name in ABOUT_THE_JOBS_PYTHON or (name in PATH_SETTINGS and not Path(value).exists())
+    ]
+
+
+def vanishing_destinations(environ: Mapping[str, str], mount_table: str) -> list[str]:
+    """The inputs that name a folder which only this container has, such as one in /tmp."""
+    mounts = {line.split()[1].replace(r"\040", " ") for line in mount_table.splitlines()} - {"/"}
+    lasting = [Path.cwd(), *mounts]
+    return [
+        name
+        for name in DESTINATIONS
+        for variable in {f"INPUT_{name.upper()}", f"INPUT_{name.upper().replace('-', '_')}"}
+        if not any(map(Path(environ.get(variable, "").strip()).resolve().is_relative_to, lasting))
     ]
 
 
@@ -61,6 +75,14 @@ def _tree(folder: Path) -> Iterator[Path]:
 def main() -> int:
     started = time.time() - CLOCK_SLACK_SECONDS
     workspace = Path.cwd()
+    mount_table = os.fsdecode(Path("/proc/self/mounts").read_bytes())
+    if names := vanishing_destinations(os.environ, mount_table):
+        print(
+            f"::error title=input-invalid::{names[0]} names a folder that a Docker action cannot "
+            "reach, so the files would be lost when the step ends. Name one in the workspace, or "
+            "use the composite action."
+        )
+        return WRONG_CALL
     for name in host_only_settings(os.environ):
         del os.environ[name]
     # act leaves GITHUB_WORKSPACE at its place on the host.

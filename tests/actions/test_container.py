@@ -2,7 +2,11 @@
 
 import os
 
+import pytest
+
+from bootstrap.container import vanishing_destinations
 from tests.actions.projects import SDIST, WHEEL
+from tests.support.dists import make_wheel
 from tests.testbed.checkout import ROOT
 from tests.testbed.processes import run
 
@@ -68,6 +72,28 @@ def test_a_failed_build_leaves_files_to_the_jobs_user_too(image, job):
     assert step.exit_code == 1, step.log
     assert (job.workspace / "half-made").exists()
     assert owners(job.workspace) == {owner}
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Docker actions run only on Linux")
+@pytest.mark.parametrize(
+    ("place", "is_lost"),
+    [
+        *((kept, False) for kept in ("", "site", "s3://b/x", "/shared disk/a")),
+        *((lost, True) for lost in ("/mnt/staging", "../beside", "/shared disk 2")),
+    ],
+)
+@pytest.mark.parametrize("name", ["to", "output-dir"])
+def test_only_the_workspace_and_mounts_outlast_the_container(name, place, is_lost):
+    mounts = "overlay / overlay rw 0 0\n/dev/sdb /shared\\040disk ext4 rw 0 0\n"
+    lost = vanishing_destinations({f"INPUT_{name.upper()}": place}, mounts)
+    assert lost == ([name] if is_lost else [])
+
+
+def test_staging_into_the_containers_own_disk_is_refused(image, job):
+    make_wheel(job.workspace / "dist")
+    step = job.docker(image, "stage-dist", {"to": "/tmp/staged"})
+    assert (step.exit_code, step.outputs) == (2, {}), step.log
+    assert job.docker(image, "stage-dist", {"to": "/github/runner_temp/staged"}).exit_code == 0
 
 
 def test_the_next_docker_action_gets_the_same_image_from_the_cache(image):
