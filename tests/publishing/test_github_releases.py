@@ -186,3 +186,24 @@ def test_a_name_that_github_alters_is_taken_back(github, dist):
     result = publish_github(github, make_wheel(dist, version="1!1.2.0"), code=1)
     assert result.ids() == ["github-asset-renamed"]
     assert (github.contents(), github.release["draft"]) == ({}, True)
+
+
+def test_a_missing_tag_is_named_where_tags_cannot_be_listed(github, dist):
+    github.fail(lambda request: request.path.endswith("/tags"), Reply(404, {"message": "No"}))
+    result = publish_github(github, make_wheel(dist), "--tag", "v9", code=1)
+    assert result.ids() == ["github-tag-missing"]
+
+
+def test_fields_that_an_older_server_lacks_are_not_asked_for_again(github, dist):
+    def without_digests(request):
+        reply = github.answer(request)
+        for asset in reply.body if request.path.endswith("/assets") else ():
+            del asset["digest"]
+        return reply
+
+    wheel = make_wheel(dist)
+    github.add_asset(github.add_release(), wheel.name, wheel.read_bytes())
+    github.fault = without_digests
+    assert publish_github(github, dist)["skipped"] == [wheel.name]
+    asked = [r.headers["Accept"] for r in github.requests if "/releases/assets/" in r.path]
+    assert asked == ["application/octet-stream"]

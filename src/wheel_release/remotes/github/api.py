@@ -62,7 +62,9 @@ class GithubApi:
         with _IfItExists():
             if self._repo.get_git_ref(f"tags/{tag}").ref == f"refs/tags/{tag}":
                 return True
-        return any(found.name == tag for found in self._repo.get_tags())  # Gitea has only this
+        with _IfItExists():
+            return any(found.name == tag for found in self._repo.get_tags())  # Gitea has only this
+        return False
 
     def releases_of(self, tag: str) -> list[GitRelease]:
         """The published release, or else all drafts, oldest first."""

@@ -5,10 +5,8 @@ limit on the upload host.
 """
 
 import time
-from contextlib import suppress
 from typing import Any
 
-import github
 from github.GitRelease import GitRelease
 from github.GitReleaseAsset import GitReleaseAsset
 
@@ -81,7 +79,8 @@ def is_complete(asset: GitReleaseAsset) -> bool:
 
 
 def optional_field(item: GitRelease | GitReleaseAsset, name: str) -> Any:
-    """Gitea and older GitHub Enterprise Servers leave some fields out."""
-    with suppress(github.IncompletableObject):
-        return getattr(item, name)
-    return None
+    """Gitea and older GitHub Enterprise Servers leave some fields out.
+
+    PyGithub's public ways would fetch the item again to look for one: a request for each asset.
+    """
+    return item._rawData.get(name)

@@ -44,7 +44,7 @@ class TagRelease:
 
     @property
     def has_other_notes(self) -> bool:
-        written = (self._release and self._release.body) or ""
+        written = (self._release and optional_field(self._release, "body")) or ""
         return bool(self._notes and written.strip()) and written.split() != self._notes.split()
 
     def plan(self, files: Sequence[Distribution], *, to_publish: bool) -> Plan:
