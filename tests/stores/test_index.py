@@ -170,7 +170,10 @@ def test_markup_in_a_found_name_stays_text_and_is_linked_once(bucket, dist):
     assert len(linked(bucket)) == 3
 
 
-@pytest.mark.parametrize("url", ["example.invalid", "javascript:x", "https://me:hunter2@x.invalid"])
+@pytest.mark.parametrize(
+    "url",
+    ["example.invalid", "javascript:x", "https://x.invalid:port", "https://me:hunter2@x.invalid"],
+)
 def test_an_address_unfit_for_a_public_page_is_refused(folder, dist, url):
     result = folder.publish(make_wheel(dist), "--base-url", url, code=2)
 

@@ -84,6 +84,12 @@ def test_a_wrong_call_is_told_apart_from_a_failed_service(bucket, dist, stage, t
     assert bucket.names() == []
 
 
+def test_a_malformed_region_is_not_blamed_on_the_endpoint(bucket, dist):
+    result = bucket.stage(make_wheel(dist), env={"AWS_DEFAULT_REGION": "US East"}, code=2)
+
+    assert "US East" in result.message("s3-refused")
+
+
 def test_a_job_that_comes_between_plan_and_upload_is_not_overwritten(bucket, proxy, dist):
     wheel = make_wheel(dist)
     proxy.on("PUT", wheel.name, lambda: bucket.write(wheel.name, "theirs"))

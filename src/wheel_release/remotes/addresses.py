@@ -1,13 +1,15 @@
 """Web addresses as users give them, and the logins that may be written into them."""
 
 import base64
+import re
 from dataclasses import dataclass, field
-from urllib.parse import unquote, urljoin, urlsplit
+from urllib.parse import quote, unquote, urljoin, urlsplit
 
 from wheel_release import activity
 from wheel_release.findings import UsageError
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
+_HOST = re.compile(r"[\w.:\[\]-]+")
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,18 @@ def split_login(url: str, name: str) -> tuple[str, Login | None]:
         activity.conceal(spelling)
     login = Login(unquote(user), unquote(password)) if userinfo else None
     return parts._replace(netloc=host).geturl(), login
+
+
+def parse_folder_url(text: str) -> str:
+    """The address ends up in public pages, so a refused one is not repeated."""
+    address = urlsplit(text.strip())
+    if address.scheme not in ("https", "http", "file") or not (address.netloc or address.path):
+        raise ValueError("This is not a web address. Write it as https://HOST/PATH.")
+    if "@" in address.netloc or address.query or address.fragment:
+        raise ValueError("The address holds a user, a password, `?` or `#`. Leave that out.")
+    if address.scheme != "file" and not (origin(text.strip()) and _HOST.fullmatch(address.netloc)):
+        raise ValueError("The address has no valid host. Write it as https://HOST/PATH.")
+    return f"{address.scheme}://{address.netloc}{as_folder(quote(address.path, safe='/%:@'))}"
 
 
 def as_folder(url: str) -> str:

@@ -1,12 +1,12 @@
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 from wheel_release.declarations import Option, Output
+from wheel_release.remotes.addresses import parse_folder_url
 from wheel_release.remotes.static_index.index import ROOT, StaticIndex, by_project
 from wheel_release.remotes.stores.places import STORE_LIBRARIES, open_store
 from wheel_release.results import Listing, Result
@@ -16,20 +16,6 @@ from wheel_release.stages.publishing import Delivery, UploadOutputs
 from wheel_release.wheels.distribution import Distribution
 
 LIBRARIES = (*CHECK_LIBRARIES, *STORE_LIBRARIES)
-
-
-def parse_folder_url(text: str) -> str:
-    """The address ends up in public pages, so a refused one is not repeated."""
-    address = urlsplit(text.strip())
-    if address.scheme not in ("https", "http", "file") or not (address.netloc or address.path):
-        raise ValueError("This is not a web address. Write it as https://HOST/PATH.")
-    if "@" in address.netloc or address.query or address.fragment:
-        raise ValueError("The address holds a user, a password, `?` or `#`. Leave that out.")
-    if address.scheme != "file" and not re.fullmatch(r"[\w.:\[\]-]+", address.netloc):
-        raise ValueError("The address has no valid host. Write it as https://HOST/PATH.")
-    path = quote(address.path.rstrip("/"), safe="/%:@")
-    return f"{address.scheme}://{address.netloc}{path}/"
-
 
 To = Annotated[
     str,
@@ -74,10 +60,7 @@ def publish(files: Sequence[Path], inputs: Inputs) -> Result[Outputs]:
     """For files that have passed the gate."""
     distributions = [Distribution(path) for path in files]
     with open_store(inputs.to, writing=not inputs.dry_run) as store:
-        public_url, base_url = (
-            url and parse_folder_url(url) for url in (inputs.public_url, inputs.base_url)
-        )
-        index = StaticIndex(store, public_url=public_url, base_url=base_url)
+        index = StaticIndex(store, public_url=inputs.public_url, base_url=inputs.base_url)
         plan = index.plan(distributions)
         index_url = _usable_by_later_steps(index.url, inputs.to)
         delivery = Delivery(plan, dry_run=inputs.dry_run)

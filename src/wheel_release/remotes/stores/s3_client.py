@@ -61,6 +61,8 @@ def connect(place: str) -> "S3Client":
     with explained(place):
         try:
             return boto3.session.Session().client("s3", config=config)
+        except exceptions.BotoCoreError:  # some, such as a malformed region, are ValueErrors too
+            raise
         except ValueError as cause:
             message = "AWS_ENDPOINT_URL is not an address. Write it as https://HOST."
             raise UsageError("s3-refused", message, place) from cause
