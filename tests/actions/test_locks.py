@@ -110,6 +110,7 @@ def test_lock_has_wheels_for_the_hosted_runners(platform, python, monkeypatch):
     resolved = run(
         *(require_tool("uv"), "pip", "compile", "-", "--no-deps", "--only-binary=:all:"),
         *("--python-platform", platform, "--python-version", python),
+        "--no-python-downloads",  # uv would fetch that version, only to read its markers
         input="\n".join(pin.requirement for pin in pins),
     )
     assert "twine==" in resolved

@@ -51,7 +51,11 @@ def index(emptied_pypiserver, start):
     return start(IndexProxy(emptied_pypiserver))
 
 
-@pytest.fixture(params=["emptied_pypiserver", pytest.param("devpi", marks=pytest.mark.testbed)])
+# devpi is slow to start, so one worker takes all its tests.
+_DEVPI = pytest.param("devpi", marks=[pytest.mark.testbed, pytest.mark.xdist_group("devpi")])
+
+
+@pytest.fixture(params=["emptied_pypiserver", _DEVPI])
 def each_index(request, start):
     return start(IndexProxy(request.getfixturevalue(request.param)))
 
