@@ -42,12 +42,12 @@ def host_only_settings(environ: Mapping[str, str]) -> list[str]:
 def vanishing_destinations(environ: Mapping[str, str], mount_table: str) -> list[str]:
     """The inputs that name a folder which only this container has, such as one in /tmp."""
     mounts = {line.split()[1].replace(r"\040", " ") for line in mount_table.splitlines()} - {"/"}
-    lasting = [Path.cwd(), *mounts]
+    lasting = [Path.cwd(), *map(Path, mounts)]
+    folders = {name: environ.get(f"INPUT_{name.upper()}", "").strip() for name in DESTINATIONS}
     return [
         name
-        for name in DESTINATIONS
-        for variable in {f"INPUT_{name.upper()}", f"INPUT_{name.upper().replace('-', '_')}"}
-        if not any(map(Path(environ.get(variable, "").strip()).resolve().is_relative_to, lasting))
+        for name, folder in folders.items()
+        if not any(Path(folder).resolve().is_relative_to(kept) for kept in lasting)
     ]
 
 

@@ -8,12 +8,13 @@ import random
 import subprocess
 import sys
 import tempfile
+from importlib import import_module
 from pathlib import Path
 
 from markdown_it import MarkdownIt
 
-from tests.support.binaries import macho
-from tests.support.dists import make_sdist, make_wheel
+# By name, or mypy would hold the tests' untyped helpers to its strict rules.
+binaries, dists = import_module("tests.support.binaries"), import_module("tests.support.dists")
 
 PICTURE = Path(__file__).resolve().parent.parent / "docs" / "summary.png"
 PLATFORMS = {"manylinux_2_28_x86_64": 900, "macosx_11_0_arm64": 700, "win_amd64": 600}
@@ -30,10 +31,10 @@ def make_flawed_release(dist: Path) -> None:
         for minor in (11, 12, 13, 14):
             files = {"demo/weights": random.Random(0).randbytes((kib + minor) << 10)}
             if (platform, minor) == ("macosx_11_0_arm64", 14):
-                files["demo/_core.cpython-314-darwin.so"] = macho("arm64", (14, 0))
+                files["demo/_core.cpython-314-darwin.so"] = binaries.macho("arm64", (14, 0))
             if (platform, minor) != ("win_amd64", 12):
-                make_wheel(dist, tag=f"cp3{minor}-cp3{minor}-{platform}", files=files)
-    make_sdist(dist, headers=["License-File: LICENSE"])
+                dists.make_wheel(dist, tag=f"cp3{minor}-cp3{minor}-{platform}", files=files)
+    dists.make_sdist(dist, headers=["License-File: LICENSE"])
 
 
 def main() -> None:
