@@ -26,6 +26,7 @@ PATH_SETTINGS = {
     *("SSL_CERT_DIR", "SSL_CERT_FILE", "TMPDIR"),
 }
 DESTINATIONS = ("to", "output-dir")
+EDITING_STAGES = ("rewrite-wheel", "retag-wheel")
 WRONG_CALL = 2
 # File systems stamp files by a coarser clock than the one we read.
 CLOCK_SLACK_SECONDS = 0.1
@@ -39,11 +40,14 @@ def host_only_settings(environ: Mapping[str, str]) -> list[str]:
     ]
 
 
-def vanishing_destinations(environ: Mapping[str, str], mount_table: str) -> list[str]:
-    """The inputs that name a folder which only this container has, such as one in /tmp."""
+def vanishing_destinations(stage: str, environ: Mapping[str, str], mount_table: str) -> list[str]:
+    """The settings that name a folder which only this container has, such as one in /tmp."""
     mounts = {line.split()[1].replace(r"\040", " ") for line in mount_table.splitlines()} - {"/"}
     lasting = [Path.cwd(), *map(Path, mounts)]
     folders = {name: environ.get(f"INPUT_{name.upper()}", "").strip() for name in DESTINATIONS}
+    in_place = environ.get("INPUT_IN-PLACE", "").strip().lower() == "true"
+    if stage in EDITING_STAGES and not folders["output-dir"] and not in_place:
+        folders["OUTPUT_DIR"] = environ.get("OUTPUT_DIR", "")
     return [
         name
         for name, folder in folders.items()
@@ -76,7 +80,7 @@ def main() -> int:
     started = time.time() - CLOCK_SLACK_SECONDS
     workspace = Path.cwd()
     mount_table = os.fsdecode(Path("/proc/self/mounts").read_bytes())
-    if names := vanishing_destinations(os.environ, mount_table):
+    if names := vanishing_destinations(" ".join(sys.argv[1:]), os.environ, mount_table):
         print(
             f"::error title=input-invalid::{names[0]} names a folder that a Docker action cannot "
             "reach, so the files would be lost when the step ends. Name one in the workspace, or "

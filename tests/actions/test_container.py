@@ -85,8 +85,23 @@ def test_a_failed_build_leaves_files_to_the_jobs_user_too(image, job):
 @pytest.mark.parametrize("name", ["to", "output-dir"])
 def test_only_the_workspace_and_mounts_outlast_the_container(name, place, is_lost):
     mounts = "overlay / overlay rw 0 0\n/dev/sdb /shared\\040disk ext4 rw 0 0\n"
-    lost = vanishing_destinations({f"INPUT_{name.upper()}": place}, mounts)
+    lost = vanishing_destinations("release", {f"INPUT_{name.upper()}": place}, mounts)
     assert lost == ([name] if is_lost else [])
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Docker actions run only on Linux")
+@pytest.mark.parametrize(
+    ("stage", "inputs", "lost"),
+    [
+        ("rewrite-wheel", {}, ["OUTPUT_DIR"]),
+        ("retag-wheel", {"INPUT_IN-PLACE": "false"}, ["OUTPUT_DIR"]),
+        ("retag-wheel", {"INPUT_IN-PLACE": "true"}, []),
+        ("rewrite-wheel", {"INPUT_OUTPUT-DIR": "out"}, []),
+        ("check-dist", {}, []),
+    ],
+)
+def test_the_output_dir_variable_counts_where_it_is_used(stage, inputs, lost):
+    assert vanishing_destinations(stage, {"OUTPUT_DIR": "/mnt/out", **inputs}, "") == lost
 
 
 def test_staging_into_the_containers_own_disk_is_refused(image, job):
