@@ -72,6 +72,8 @@ _POPULAR = {
 WHEELS = [
     (name, "3.13", platform) for platform, names in _POPULAR.items() for name in names.split()
 ]
+# Its WHEEL says py3-none-any, and `readelf -V` shows that its node needs glibc 2.28, not 2.5.
+TRUE_DEFECTS = {"playwright==1.66.1": ["wheel-tag-mismatch", "binary-needs-newer-glibc"]}
 _POPULAR_SDISTS = """
     requests==2.34.2 flask==3.1.3 attrs==26.1.0 rich==15.0.0 django==5.2.20 markupsafe==3.0.4
     pytest==9.2.0 pip==26.3.1 packaging==26.4 click==8.5.1 msgpack==1.2.4 rpds-py==2026.9.1

@@ -30,7 +30,7 @@ SAFE_SETTINGS = {
 }
 
 # A test that uses one of these is marked `testbed`, so that -m "not testbed" leaves it out.
-TESTBED_FIXTURES = {"devpi", "minio", "gitea", "docker"}
+TESTBED_FIXTURES = {"devpi", "minio", "gitea", "docker", "act"}
 
 
 def pytest_itemcollected(item):
@@ -39,8 +39,12 @@ def pytest_itemcollected(item):
     if "act" in item.fixturenames:
         item.add_marker("act")
     if "docker" in item.fixturenames:
-        # They take turns at the engine anyway; on one worker they leave the others free.
+        # They all wait for our image; on one worker they leave the others free.
         item.add_marker(pytest.mark.xdist_group("docker"))
+
+
+def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: item.get_closest_marker("first") is None)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -103,8 +107,9 @@ def docker():
 
 
 @pytest.fixture(scope="session")
-def act(docker, tmp_path_factory):
-    """Runs workflows: `act.run(consumer, consumer.push_tag("v1.0"))`."""
+def act(tmp_path_factory):
+    """Runs workflows. One that uses a Docker action needs the fixture `docker` as well."""
+    images.require_engine()
     return Act(tmp_path_factory.mktemp("act"))
 
 

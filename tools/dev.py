@@ -65,7 +65,7 @@ def lock(arguments: Sequence[str]) -> None:
         *("--custom-compile-command=python tools/dev.py lock", *arguments),
     )
     # twine reaches these through keyring, but a runner has no desktop keyring to open, and they
-    # would bring cryptography into every stage that checks a wheel.
+    # would bring cryptography into every job that uploads with a token.
     desktop_keyring = ("--no-emit-package=secretstorage", "--no-emit-package=jeepney")
     call(*compile_list, *desktop_keyring, "--output-file", RUNTIME_LOCK)
     call(*compile_list, "--group=dev", "-c", RUNTIME_LOCK, "--output-file", DEVELOPMENT_LOCK)

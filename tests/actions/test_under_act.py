@@ -15,7 +15,7 @@ def access_to(index):
     return {"variables": {"INDEX": index.upload_url}, "secrets": {"PASSWORD": index.password}}
 
 
-def test_docker_actions_take_a_tag_to_an_index(act, consumer, pypiserver):
+def test_docker_actions_take_a_tag_to_an_index(act, docker, consumer, pypiserver):
     commit_workflow(consumer, "docker.yml")
     run = act.run(consumer, consumer.push_tag("v1.2.3"), **access_to(pypiserver))
     assert run.jobs == {"release": ["success"]}, run.log

@@ -1,24 +1,9 @@
 """Other people's projects, from their published sdists, which are kept in an ignored cache."""
 
-import sys
 import tarfile
-import tempfile
 from pathlib import Path
 
-from tests.support.downloads import CACHE
-from tests.testbed.processes import run
-
-
-def real_sdist(name, version):
-    folder = CACHE / f"{name}-{version}-sdist"
-    if not any(folder.glob("*.tar.gz")):
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
-            options = ["--no-deps", f"--no-binary={name}", "--quiet", "--dest", scratch]
-            run(sys.executable, "-m", "pip", "download", *options, f"{name}=={version}")
-            [sdist] = Path(scratch).iterdir()
-            sdist.replace(folder / sdist.name)
-    return next(folder.glob("*.tar.gz"))
+from tests.support.downloads import real_sdist
 
 
 def commit_real_project(consumer, name, version):
@@ -30,6 +15,6 @@ def commit_real_project(consumer, name, version):
             return None
         return tarfile.data_filter(member.replace(name=str(Path(*parts))), destination)
 
-    with tarfile.open(real_sdist(name, version)) as sdist:
+    with tarfile.open(real_sdist(f"{name}=={version}")) as sdist:
         sdist.extractall(consumer.folder, filter=repository_files)
     return consumer.commit()

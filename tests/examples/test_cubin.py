@@ -39,7 +39,7 @@ def test_one_command_releases_it_to_a_local_index(project, tmp_path):
     assert_installs_real_kernels((project.folder / "site/simple").as_uri(), tmp_path / "user")
 
 
-def test_dispatch_releases_the_tag_and_not_the_branch(act, project, pypiserver, tmp_path):
+def test_dispatch_releases_the_tag_and_not_the_branch(act, docker, project, pypiserver, tmp_path):
     project.push_tag("v1.0.0")
     project.commit({"version.txt": "1.1.0.dev0\n"})
     run = act.run(project, project.dispatch({"tag": "v1.0.0"}), **settings_for(pypiserver))
@@ -50,7 +50,7 @@ def test_dispatch_releases_the_tag_and_not_the_branch(act, project, pypiserver, 
 
 
 def test_pull_request_rehearses_with_submodules_and_uploads_nothing(
-    act, project, pypiserver, tmp_path
+    act, docker, project, pypiserver, tmp_path
 ):
     sources = "kernels/src/demo_kernels/ptx"
     library = Consumer(tmp_path / "library").commit(copy_of=project.folder / sources)
@@ -62,14 +62,14 @@ def test_pull_request_rehearses_with_submodules_and_uploads_nothing(
     assert pypiserver.filenames("demo-kernels") == []
 
 
-def test_tag_that_disagrees_with_version_txt_stops_before_upload(act, project, pypiserver):
+def test_tag_that_disagrees_with_version_txt_stops_before_upload(act, docker, project, pypiserver):
     run = act.run(project, project.push_tag("v1.0.1"), **settings_for(pypiserver))
     assert run.jobs == {"build": ["failure"]}, run.log
     assert errors(run) == {"version-source-mismatch"}
     assert pypiserver.filenames("demo-kernels") == []
 
 
-def test_wheel_without_kernels_stops_before_upload(act, project, pypiserver):
+def test_wheel_without_kernels_stops_before_upload(act, docker, project, pypiserver):
     shutil.rmtree(project.folder / "kernels/src/demo_kernels/ptx")
     run = act.run(project.commit(), project.push_tag("v1.0.0"), **settings_for(pypiserver))
     assert run.jobs == {"build": ["failure"]}, run.log

@@ -13,6 +13,8 @@ from tests.testbed.act_log import WorkflowRun
 from tests.testbed.consumer import Consumer
 from tests.testbed.processes import run
 
+pytestmark = pytest.mark.xdist_group("cuda-suffix")
+
 CUDA_LABEL = "cu117.with.pypi.cudnn"
 REPORT = """
 import demo_cuda

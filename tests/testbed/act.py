@@ -4,6 +4,7 @@ Jobs run on this machine, Docker actions and `container:` jobs in real container
 share the machine's network, so they reach the test bed's servers on loopback.
 """
 
+import contextlib
 import json
 import os
 import re
@@ -28,6 +29,7 @@ TIMEOUT_SECONDS = 900
 
 THIRD_PARTY_ACTION = re.compile(r"uses: *([\w-]+/([\w-]+)@[\w.-]+)")
 MANYLINUX_IMAGE = re.compile(r"[\w./-]+/manylinux_2_28(?:_x86_64)?(?![\w])(?::[\w.-]+)?")
+DOCKER_ACTION = re.compile(r"org/wheel-release/[\w-]+@")
 # Steps inherit act's environment, so it holds only what finds programs and package indexes.
 INHERITED = re.compile(
     r"HOME|LANG|PATH|TMPDIR|DOCKER_.*|(CARGO|RUSTUP|MAMBA)_.*|PIP_(CERT|.*INDEX_URL)"
@@ -88,7 +90,8 @@ class Act:
                 *_pairs("--env", {**_job_settings(consumer, store_url, aws), **(env or {})}),
                 *_offline_flags(scratch / "act", volumes or {}),
             ]
-            done = self._call(command, consumer.folder, scratch)
+            with _turn_at_containers(workflows):
+                done = self._call(command, consumer.folder, scratch)
         return WorkflowRun(done.returncode, done.stdout, artifacts)
 
     def _actions(self, workflows):
@@ -105,19 +108,28 @@ class Act:
         env = {name: value for name, value in os.environ.items() if INHERITED.fullmatch(name)}
         env["PATH"] = f"{self._programs}:{env['PATH']}"
         env |= {"ACT_DISABLE_VERSION_CHECK": "1", "XDG_CONFIG_HOME": str(scratch)}
-        # act names containers after the workflow and job, so two runs at once would collide.
-        with filelock.FileLock(Path(tempfile.gettempdir(), "wheel-release-act.lock")):
-            return subprocess.run(
-                command,
-                cwd=cwd,
-                env=env,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                encoding="utf-8",
-                errors="replace",
-                timeout=TIMEOUT_SECONDS,
-            )
+        return subprocess.run(
+            command,
+            cwd=cwd,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            errors="replace",
+            timeout=TIMEOUT_SECONDS,
+        )
+
+
+@contextlib.contextmanager
+def _turn_at_containers(workflows):
+    """act names containers after the workflow and job, so two like runs at once would collide."""
+    with contextlib.ExitStack() as turns:
+        for kind, pattern in (("jobs", MANYLINUX_IMAGE), ("steps", DOCKER_ACTION)):
+            if pattern.search(workflows):
+                lock = Path(tempfile.gettempdir(), f"wheel-release-act-{kind}.lock")
+                turns.enter_context(filelock.FileLock(lock))
+        yield
 
 
 def _job_settings(consumer, store_url, aws):

@@ -83,7 +83,7 @@ def _provide(name, fill, search_path):
     certificates = Path(ssl.get_default_verify_paths().cafile or CA_BUNDLE).read_bytes()
     recipe = hashlib.sha256(Path(__file__).read_bytes() + certificates + fill.__name__.encode())
     label = f"{RECIPE_LABEL}={recipe.hexdigest()}"
-    with filelock.FileLock(Path(tempfile.gettempdir(), "wheel-release-images.lock")):
+    with _lock(fill.__name__):
         if _image_ids(name) and not _image_ids(name, "--filter", f"label={RECIPE_LABEL}"):
             return
         stand_in = f"wheel-release-test-bed:{recipe.hexdigest()[:16]}"
@@ -92,6 +92,10 @@ def _provide(name, fill, search_path):
             settings += [f"ENV {setting}={CA_BUNDLE}" for setting in CA_SETTINGS]
             _import(stand_in, fill, certificates, settings)
         run("docker", "tag", stand_in, name)
+
+
+def _lock(name):
+    return filelock.FileLock(Path(tempfile.gettempdir(), f"wheel-release-image{name}.lock"))
 
 
 def _image_ids(*selection):
@@ -115,15 +119,20 @@ def _import(name, fill, certificates, settings):
 
 def _debian():
     archive = CACHE / "debian-bookworm.tar"
-    if not archive.exists():
-        CACHE.mkdir(parents=True, exist_ok=True)
-        unfinished = archive.with_suffix(".unfinished.tar")
-        run(
-            *(require_tool("mmdebstrap"), "--variant=apt", "--include=ca-certificates"),
-            *(f"--dpkgopt=path-exclude=/usr/share/{name}/*" for name in ("doc", "locale", "man")),
-            # A mirror or cache may serve an index that is past its date.
-            '--aptopt=Acquire::Check-Valid-Until "false"',
-            *("bookworm", unfinished, *Path("/etc/apt/sources.list.d").glob("debian.sources")),
-        )
-        unfinished.rename(archive)
+    with _lock("_debian"):
+        if not archive.exists():
+            _bootstrap_debian(archive)
     return archive
+
+
+def _bootstrap_debian(archive):
+    CACHE.mkdir(parents=True, exist_ok=True)
+    unfinished = archive.with_suffix(".unfinished.tar")
+    run(
+        *(require_tool("mmdebstrap"), "--variant=apt", "--include=ca-certificates"),
+        *(f"--dpkgopt=path-exclude=/usr/share/{name}/*" for name in ("doc", "locale", "man")),
+        # A mirror or cache may serve an index that is past its date.
+        '--aptopt=Acquire::Check-Valid-Until "false"',
+        *("bookworm", unfinished, *Path("/etc/apt/sources.list.d").glob("debian.sources")),
+    )
+    unfinished.rename(archive)

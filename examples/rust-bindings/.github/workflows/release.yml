@@ -26,7 +26,7 @@ env:
 permissions: {}
 
 concurrency:
-  group: release-${{ github.ref_name }}
+  group: ${{ github.workflow_ref }}
   cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
 jobs:
