@@ -1,5 +1,6 @@
 """Reading the small text files that users write: version sources, recipes and the like."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -28,10 +29,15 @@ def read_text(path: Path) -> str:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    text = read_text(path)
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(text)
     except (ValueError, RecursionError) as cause:
-        message = f"The file is not valid TOML: {cause}. Correct it."
+        # Quoting the line shows what an editor hides, such as a no-break space.
+        found = re.search(r"\(at line (\d+),", str(cause))
+        lines = text.split("\n")
+        line = f" in {lines[int(found[1]) - 1][:120]!r}" if found else ""
+        message = f"The file is not valid TOML: {cause}{line}. Correct it."
         raise UsageError("file-unreadable", message, path) from cause
 
 
@@ -45,4 +51,6 @@ def dig(table: object, *keys: str) -> Any:
 def require_folder(package_dir: Path) -> None:
     if not package_dir.is_dir():
         message = "There is no such folder. Name the one with pyproject.toml or setup.py."
+        if re.search(r"\d\.\d", package_dir.name):
+            message += " If this is a tag, give it to release or verify-version with --tag."
         raise UsageError("file-not-found", message, package_dir)

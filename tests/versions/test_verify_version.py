@@ -101,6 +101,18 @@ def test_version_txt_above_the_git_root_belongs_to_someone_else(tmp_path):
     "files",
     [
         {"pyproject.toml": SCM + DYNAMIC, "demo/_version.py": "__version__ = '0.1.dev3'"},
+        *(
+            {"pyproject.toml": DYNAMIC + tool, "demo/__init__.py": "__version__ = '0.0.0'"}
+            for tool in (
+                "[tool.poetry-dynamic-versioning]\nenable = true",
+                "[tool.pdm.version]\nsource = 'scm'",
+                "[tool.scikit-build]\nmetadata.version.provider = 'metadata.setuptools_scm'",
+                "[build-system]\nrequires = ['flit_scm']",
+                "[build-system]\nrequires = ['hatchling', 'uv-dynamic-versioning']",
+                "[build-system]\nrequires = ['setuptools', 'versioningit']",
+            )
+        ),
+        {"setup.py": "setup(pbr=True)"},
         {"setup.py": "setup(version=read_version())"},
         {"setup.py": "v = '1.0'\nif cuda:\n    v += '+cu128'\nsetup(version=v)"},
     ],
@@ -131,6 +143,32 @@ def test_a_version_that_only_the_build_knows(tmp_path, files):
 )
 def test_bad_sources(tmp_path, files, finding, code):
     assert verify(write(tmp_path, files), code=code).ids() == [finding]
+
+
+@pytest.mark.parametrize(
+    ("files", "code", "advice"),
+    [
+        ({"pyproject.toml": "[project]\r\nversion =\xa0'1.2'"}, 2, r"version =\xa0'1.2'"),
+        ({"pyproject.toml": "[project]\nversion = 1.2"}, 1, "in quotes"),
+        ({"setup.cfg": "[metadata]\nversion = '1.2'"}, 1, "without quotes"),
+    ],
+)
+def test_slips_that_are_hard_to_see_are_shown(tmp_path, files, code, advice):
+    assert advice in verify(write(tmp_path, files), code=code)["findings"][0]["message"]
+
+
+@pytest.mark.parametrize("code", ["lazy import from the future", "__version__ = '@VERSION@'"])
+@pytest.mark.parametrize("table", [PROJECT, FLIT + DYNAMIC])
+def test_a_module_that_only_the_build_can_read_stops_nothing(tmp_path, table, code):
+    write(tmp_path, {"pyproject.toml": table, "demo/__init__.py": code})
+    result = verify(tmp_path, "--tag", "v1.2.0")
+    assert (result["version"], result.ids()) == ("1.2.0", ["version-source-skipped"])
+
+
+def test_every_named_source_must_state_a_version(tmp_path):
+    write(tmp_path, {"pyproject.toml": SCM + DYNAMIC, "b.py": "x = 1"})
+    result = verify(tmp_path, "--source", "pyproject.toml", "--source", "b.py", code=1)
+    assert [finding["file"] for finding in result["findings"]] == ["b.py"]
 
 
 def test_named_sources_replace_those_found(tmp_path):

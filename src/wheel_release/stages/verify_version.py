@@ -59,10 +59,10 @@ def run(inputs: Inputs) -> Result[Outputs]:
     tag = parse_tag(text, inputs.prefix, allow_local=True) if text else None
     found = _named(inputs.source) if inputs.source else discover(inputs.package_dir)
     findings = [*found.findings, *_disagreements(found.sources, tag)]
-    if not (found.sources or found.findings or found.left_to_build):
+    if found.is_empty:
         message = (
             "No version is stated in version.txt, pyproject.toml, setup.cfg, setup.py or "
-            "Cargo.toml. Name the package's folder with --package-dir, or the file with --source."
+            "Cargo.toml. Name the package's folder, or name the file with --source."
         )
         findings.append(error("version-source-missing", message, inputs.package_dir))
     if tag:
@@ -78,9 +78,10 @@ def _named(paths: tuple[Path, ...]) -> Discovery:
         require_small_file(path)
         if found.add(path):
             continue
-        if path.name in ("pyproject.toml", "setup.py", "setup.cfg"):
-            found.left_to_build = found.left_to_build or discover(path.parent).left_to_build
-        if not found.left_to_build:
+        is_build_file = path.name in ("pyproject.toml", "setup.py", "setup.cfg")
+        if is_build_file and (left_to_build := discover(path.parent).left_to_build):
+            found.left_to_build = left_to_build
+        else:
             message = "It states no version as plain text. Name the file that does."
             found.findings.append(error("version-source-missing", message, path))
     return found
@@ -117,7 +118,7 @@ def _commit_findings(tag: ReleaseTag, package_dir: Path) -> Iterator[Finding]:
 
 def _headline(found: Discovery, version: Version | None, findings: list[Finding]) -> str:
     if any(finding.is_error for finding in findings):
-        return "The version is not settled"
+        return "The version could not be verified"
     if not found.sources:
         return "Only the build knows the version, so it is checked on the built files"
     return f"{version} in {phrases.some(source.path.as_posix() for source in found.sources)}"

@@ -1,18 +1,23 @@
 """Finds the files that state a project's version."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from wheel_release.findings import Finding, StageError
+from wheel_release.findings import Finding, StageError, warning
 from wheel_release.user_files import dig, read_toml
 from wheel_release.versions import python_literals
 from wheel_release.versions.git import Checkout
 from wheel_release.versions.readers import Source, read_python, read_source, setup_cfg_version
 
-_FROM_GIT = ("setuptools_scm", "setuptools-scm", "use_scm_version", "versioneer", "hatch-vcs")
+_FROM_GIT = re.compile(
+    r"(setuptools|flit|use)[-_]scm|hatch[-_]vcs|(dynamic|git)[-_]versioning|version(eer|ingit)"
+    r"|\bpbr\b",
+    re.IGNORECASE,
+)
 
 
 @dataclass
@@ -21,13 +26,20 @@ class Discovery:
     left_to_build: Path | None = None  # the file that says the build works the version out
     findings: list[Finding] = field(default_factory=list)
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self.sources or self.left_to_build or any(f.is_error for f in self.findings))
+
     def add(self, path: Path, variable: str | None = None) -> bool:
-        """Whether the file states a version, even a wrong one."""
+        """Whether the file states a version, even a wrong one. A module comes with `variable`."""
         try:
             source = read_python(path, variable) if variable else read_source(path)
         except StageError as failure:
-            self.findings += [item for item in failure.findings if item not in self.findings]
-            return True
+            # A module may be for a newer Python than ours, or hold a placeholder for the build.
+            skipped = warning("version-source-skipped", f"It is not compared. {failure}", path)
+            news = [skipped] if variable else failure.findings
+            self.findings += [item for item in news if item not in self.findings]
+            return not variable
         if source and not any(source.path.samefile(known.path) for known in self.sources):
             self.sources.append(source)
         return source is not None
@@ -44,31 +56,35 @@ def discover(package_dir: Path) -> Discovery:
         stated.append(path.is_file() and found.add(path, variable))
     if version_txt := _nearest_version_txt(package_dir):
         found.add(version_txt)
+    uses_git = _uses_git(table, setup_py)
     if not any(stated):
         is_dynamic = "version" in str(dig(table, "project", "dynamic"))
         if is_dynamic or dig(table, "tool", "poetry-dynamic-versioning", "enable"):
             found.left_to_build = pyproject
         elif setup_cfg.is_file() and setup_cfg_version(setup_cfg):
             found.left_to_build = setup_cfg
-        elif setup_py.is_file() and (python_literals.passes_version(setup_py) or _uses_git(table)):
+        elif setup_py.is_file() and (python_literals.passes_version(setup_py) or uses_git):
             found.left_to_build = setup_py
-    if not _uses_git(table) and not _mentions_git(setup_py):
-        # A file that setuptools-scm wrote during an earlier build would be stale.
+    if not uses_git:
+        # With such a tool, `__version__` is a placeholder, or left from an earlier build.
         for module in _package_modules(package_dir, table):
-            found.add(module)
-        cargo = package_dir / "Cargo.toml"
-        if not (found.sources or found.findings or found.left_to_build) and cargo.is_file():
+            found.add(module, "__version__")
+        if found.is_empty and (cargo := package_dir / "Cargo.toml").is_file():
             found.add(cargo)
     return found
 
 
-def _uses_git(table: dict[str, Any]) -> bool:
-    requires = str(dig(table, "build-system", "requires")).lower()
-    return any(tool in requires for tool in _FROM_GIT)
-
-
-def _mentions_git(setup_py: Path) -> bool:
-    return setup_py.is_file() and any(tool.encode() in setup_py.read_bytes() for tool in _FROM_GIT)
+def _uses_git(table: dict[str, Any], setup_py: Path) -> bool:
+    settings = (
+        dig(table, "build-system", "requires"),
+        dig(table, "tool", "scikit-build", "metadata", "version"),
+        setup_py.is_file() and setup_py.read_bytes().decode(errors="replace"),
+    )
+    return bool(
+        any(_FROM_GIT.search(str(setting)) for setting in settings)
+        or dig(table, "tool", "pdm", "version", "source") == "scm"
+        or dig(table, "tool", "poetry-dynamic-versioning", "enable")
+    )
 
 
 def _delegates(package_dir: Path, table: dict[str, Any]) -> Iterator[tuple[Path, str | None]]:

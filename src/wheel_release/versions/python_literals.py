@@ -1,6 +1,7 @@
 """Versions written in Python files, read without running them."""
 
 import ast
+import sys
 import warnings
 from pathlib import Path
 
@@ -14,7 +15,10 @@ def _parse(path: Path) -> ast.Module:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(path.read_bytes(), path.name)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as cause:
-        message = f"The file is not valid Python: {cause}. Correct it."
+        message = (
+            f"The file is not valid in Python 3.{sys.version_info.minor}, which runs this tool: "
+            f"{cause}. Correct it, or run the tool with a newer Python."
+        )
         raise UsageError("file-unreadable", message, path) from cause
 
 

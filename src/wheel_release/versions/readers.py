@@ -27,9 +27,12 @@ def _source(path: Path, stated: object) -> Source | None:
             raise InvalidVersion
         return Source(path, stated.strip(), Version(stated))
     except ValueError:
-        message = f"{str(stated)[:80]!r} is not a PEP 440 version in quotes. Write one like 1.2.3."
-        if isinstance(stated, str):
-            message = message.replace(" in quotes", "")
+        remedy = "Write one like 1.2.3."
+        if not isinstance(stated, str):
+            remedy = 'Write one in quotes, like "1.2.3".'
+        elif stated.startswith(("'", '"')):
+            remedy = "Write one without quotes, like 1.2.3."
+        message = f"{str(stated)[:80]!r} is not a PEP 440 version. {remedy}"
         raise ReleaseError("version-invalid", message, path) from None
 
 
