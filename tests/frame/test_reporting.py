@@ -75,6 +75,7 @@ def test_structured_outputs_are_json(runner, tmp_path):
 def test_a_hostile_tag(runner, as_json):
     result = run("validate-tag", f"v{HOSTILE}", env=runner, code=1, as_json=as_json)
     assert commands(result.text) == ["error"]
+    assert "::error title=tag-invalid::[tag-invalid] " in result.text
     assert not runner["GITHUB_OUTPUT"].exists()
 
 

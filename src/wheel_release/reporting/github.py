@@ -23,7 +23,9 @@ def annotation(finding: Finding, scrub: Scrubber) -> str:
     properties, message = f"title={finding.id}", finding.message
     if finding.file:
         properties += f",file={defuse(scrub(finding.file)).translate(_PROPERTY_ESCAPES)}"
-        message = f"{finding.file}: {message}"  # the log shows no properties
+        message = f"{finding.file}: {message}"
+    # The log shows no properties, and the id is what `ignore` takes and the docs list.
+    message = f"[{finding.id}] {message}"
     return f"::{finding.severity} {properties}::{defuse(scrub(message)).translate(_DATA_ESCAPES)}"
 
 
