@@ -10,7 +10,8 @@ on:
 env:
   PACKAGE_DIR: __PACKAGE_DIR__ # the folder with pyproject.toml or setup.py
   TAG_PREFIX: __TAG_PREFIX__ # what comes before the version in a tag, as in `tags` above
-  TEST_COMMAND: "" # a test of the installed package; with none, it is only imported
+  TEST_COMMAND: "" # such as pytest {project}/tests; with none, the package is only imported
+  TEST_REQUIRES: "" # what that command needs, one a line, such as pytest
 
 permissions: {}
 
@@ -53,6 +54,7 @@ jobs:
       - uses: __ACTIONS__/smoke-test@__REF__
         with:
           test-command: ${{ env.TEST_COMMAND }}
+          test-requires: ${{ env.TEST_REQUIRES }}
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:
           name: dist
