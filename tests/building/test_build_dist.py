@@ -5,6 +5,7 @@ import sys
 import tarfile
 import time
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -21,7 +22,9 @@ from tests.support.projects import (
     snapshot,
     write,
 )
+from wheel_release.building.leftovers import Leftovers
 from wheel_release.building.repair import repair_command
+from wheel_release.environments.interpreter import find_interpreters
 
 PURE = {"pyproject.toml": SETUPTOOLS + PROJECT, "demo/__init__.py": ""}
 WHEEL, SDIST = "demo-1.2.0-py3-none-any.whl", "demo-1.2.0.tar.gz"
@@ -108,6 +111,19 @@ def test_a_committed_build_folder_and_one_that_a_killed_run_hid(tmp_path):
     build(tmp_path, "--only", "wheel")
     assert "demo/deleted.py" not in contents(tmp_path / "dist" / WHEEL)
     assert [path for path in snapshot(tmp_path) if "egg-info" in path] == ["demo.egg-info/mine"]
+
+
+def test_libraries_that_another_tool_put_in_build_lib_stay_in_reach(tmp_path):
+    with Leftovers(write(tmp_path, {"build/lib/libz.so": "z"}), [], []).set_aside():
+        assert (tmp_path / "build/lib/libz.so").is_file()
+        write(tmp_path, {"build/lib/generated.py": ""})
+    assert (tmp_path / "build/lib/libz.so").is_file()
+
+
+def test_a_python_may_be_named_as_setup_python_reports_it(monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent))
+    version = "{}.{}.{}".format(*sys.version_info)
+    assert [found.version for found in find_interpreters([version])] == [version]
 
 
 def test_files_above_the_package_need_a_build_in_the_tree(tmp_path):

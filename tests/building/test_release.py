@@ -5,6 +5,8 @@ import pytest
 from tests.support.cli import run
 from tests.support.dists import make_wheel
 from tests.support.projects import FLIT, PROJECT, commit, git, snapshot, write
+from wheel_release.results import Result
+from wheel_release.stages import smoke_test
 
 DEMO = {
     "version.txt": "1.2.0",
@@ -45,6 +47,16 @@ def test_with_no_tag_only_a_local_index_is_written_and_a_second_run_changes_noth
     assert snapshot(tmp_path) == before
 
 
+def test_a_rehearsal_of_changed_code_says_how_to_go_on(tmp_path, monkeypatch):
+    monkeypatch.setattr(smoke_test, "smoke_test", lambda *_: Result(None, "Left out, for speed"))
+    run("publish-index", make_wheel(tmp_path / "other"), "--to", tmp_path / "site")
+    assert "remove site" in release(write(tmp_path, DEMO), code=1).message("published-conflict")
+
+
+def test_a_tag_in_the_place_of_the_folder(tmp_path):
+    assert "--tag" in release(tmp_path, "v1.2.0", code=2).message("file-not-found")
+
+
 def test_a_conflict_at_the_last_place_stops_the_upload_to_the_first(tmp_path, pypiserver):
     run("publish-index", make_wheel(tmp_path / "other"), "--to", tmp_path / "site")
     arguments = ("--tag", "v1.2.0", "--publish", "pypi", "--publish", "index")
@@ -57,6 +69,11 @@ DIRTY = {
     "pyproject.toml": FLIT + '[project]\nname="demo"\ndescription="A demo"\ndynamic=["version"]',
     "demo/__init__.py": "__version__ = '1.2.1.dev0' + '+gabc1234'",
 }
+
+
+def test_a_rehearsal_for_pypi_accepts_the_local_version_of_a_commit_between_tags(tmp_path):
+    result = release(write(tmp_path, DIRTY), "--target", "pypi", "--require", "gone", code=1)
+    assert result.ids("error") == ["required-files-missing"]
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,7 @@ def test_the_source_tree_is_out_of_reach_and_all_faults_are_reported(tmp_path):
     result = smoke(tmp_path, *require, code=1, env={"PYTHONPATH": tmp_path})
     assert "No module named 'demo.sub'" in result.message("import-failed")
     assert "99 files, and at least 100" in result.message("required-files-missing")
+    assert "Tested 1 file, skipped 0; 1 failed" in result.stderr
 
 
 def test_siblings_satisfy_each_other_and_other_platforms_are_skipped(tmp_path):

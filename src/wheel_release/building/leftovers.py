@@ -40,8 +40,11 @@ class Leftovers:
         """Hide setuptools' work folders, and afterwards leave the tree as it was found."""
         self._restore()  # after a run that was killed
         had_build = (self._root / "build").exists()
+        # CMake and make use build/lib too, for libraries that the build links or packs.
+        library = self._root / "build" / "lib"
+        kept = library if library.is_dir() and not any(library.rglob("*.py")) else None
         try:
-            for folder in self._work_folders():
+            for folder in self._work_folders(but=kept):
                 hidden = self._root / _ASIDE / quote(folder.relative_to(self._root).as_posix(), "")
                 hidden.parent.mkdir(exist_ok=True)
                 folder.rename(hidden)
@@ -51,7 +54,7 @@ class Leftovers:
         try:
             yield
         finally:
-            for folder in self._work_folders():  # all of these are this build's own
+            for folder in self._work_folders(but=kept):  # all of these are this build's own
                 shutil.rmtree(folder, ignore_errors=True)
             self._restore()
             if not had_build:
@@ -69,11 +72,11 @@ class Leftovers:
             hidden.rename(original)
         aside.rmdir()
 
-    def _work_folders(self) -> list[Path]:
+    def _work_folders(self, *, but: Path | None) -> list[Path]:
         # In an unpacked sdist, SOURCES.txt stands in for git.
         is_sdist = (self._root / "PKG-INFO").exists()
         patterns = _BUILD_FOLDERS if is_sdist else (*_BUILD_FOLDERS, *_EGG_INFO)
-        found = (path for pattern in patterns for path in self._root.glob(pattern))
+        found = (path for pattern in patterns for path in self._root.glob(pattern) if path != but)
         return [
             p for p in found if p.is_dir() and p.parent.name != _ASIDE and not self._is_tracked(p)
         ]

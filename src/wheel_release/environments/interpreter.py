@@ -14,7 +14,7 @@ from packaging.version import Version
 from wheel_release import process
 from wheel_release.findings import UsageError
 
-_BARE_VERSION = re.compile(r"(\d)\.(\d+)(t?)")
+_BARE_VERSION = re.compile(r"(?P<release>(?P<major>\d)\.(?P<minor>\d+)(?:\.\d+)?)(?P<t>t?)")
 # It must run on any Python 3.
 _PROBE = """
 import importlib.util, json, sys, sysconfig
@@ -46,8 +46,8 @@ def _find(name: str) -> Interpreter:
         if (found := _probe(candidate)) and (
             not wanted
             or (
-                found.version.startswith(f"{wanted[1]}.{wanted[2]}.")
-                and found.is_free_threaded == bool(wanted[3])
+                f"{found.version}.".startswith(f"{wanted['release']}.")
+                and found.is_free_threaded == bool(wanted["t"])
             )
         ):
             return found
@@ -62,14 +62,15 @@ def _candidates(name: str, wanted: re.Match[str] | None) -> Iterator[str | Path]
     if name and not wanted:
         yield name
         return
-    yield from (f"python{name}", "python3", "python")
     if not wanted:
-        yield sys.executable
+        yield from ("python", "python3", sys.executable)
         return
-    short = f"cp{wanted[1]}{wanted[2]}"
-    yield f"/opt/python/{short}-{short}{wanted[3]}/bin/python"  # manylinux images
+    major, minor, threading = wanted.group("major", "minor", "t")
+    yield from (f"python{major}.{minor}{threading}", "python3", "python")
+    short = f"cp{major}{minor}"
+    yield from sorted(Path("/opt/python").glob(f"{short}-{short}*/bin/python"))  # manylinux images
     if tool_cache := os.environ.get("RUNNER_TOOL_CACHE"):
-        for home in sorted(Path(tool_cache).glob(f"Python/{wanted[1]}.{wanted[2]}.*/*/")):
+        for home in sorted(Path(tool_cache).glob(f"Python/{major}.{minor}.*/*/")):
             yield from (home / "bin" / "python", home / "python.exe")
 
 

@@ -70,13 +70,13 @@ class Trial:
         options = ["--constraint", str(constraints)]
         scope = [] if self.with_dependencies else ["--no-deps"]
         finished = environment.install([*options, *scope, self.file.path.absolute()])
+        cause = "pip cannot install it. See why below"
+        if not self.file.name.wheel:
+            cause += ". An sdist must build alone, with just the requirements that it declares"
         if finished.ok and self.test_requires:
             finished = environment.install([*options, *self.test_requires])
-        if finished.ok:
-            return None
-        return self._failure(
-            error("install-failed", "pip cannot install it. See why below"), finished
-        )
+            cause = "pip cannot install the --test-requires. Check their names and versions"
+        return None if finished.ok else self._failure(error("install-failed", cause), finished)
 
     def _installed_paths(self, environment: Environment) -> list[str]:
         for folder in environment.site_folders():

@@ -15,6 +15,8 @@ from wheel_release.findings import ServiceError, UsageError
 # These would let other packages in, or send an install elsewhere.
 _LEAKS = ("PYTHONPATH", "PYTHONHOME", "PIP_TARGET", "PIP_PREFIX", "PIP_ROOT", "PIP_PYTHON")
 _PIP_WITH_PYTHON_OPTION = Version("22.3")
+# An older pip knows neither manylinux_2_28 nor a file as a constraint. Python 3.10 brings a newer.
+_PIP_THAT_SERVES = "pip>=21.1"
 _INDEX_DOWN = re.compile(
     r"Retry\(total=0|Max retries exceeded|ReadTimeoutError|HTTP error (5\d\d|429)|too many 5\d\d"
 )
@@ -42,6 +44,14 @@ class Environment:
         if not made.ok:
             message = f"{interpreter} cannot make a virtual environment. On Debian and Ubuntu, "
             message += f"install python3-venv.\n{made.tail()}"
+            raise UsageError("python-lacks-venv", message, interpreter.path)
+        if with_pip and Version(interpreter.version) < Version("3.10"):
+            self._renew_pip(interpreter)
+
+    def _renew_pip(self, interpreter: Interpreter) -> None:
+        if not (finished := self.install(["--quiet", _PIP_THAT_SERVES])).ok:
+            message = f"{interpreter} brings a pip that is too old, and {_PIP_THAT_SERVES} cannot "
+            message += f"be installed. Name a newer Python with --python.\n{finished.tail(4)}"
             raise UsageError("python-lacks-venv", message, interpreter.path)
 
     def install(self, arguments: Sequence[str | Path]) -> process.Finished:

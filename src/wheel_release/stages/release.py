@@ -104,8 +104,11 @@ class _Pipeline:
         index_dirs = [Path(self._inputs.to, "simple")] if self._index_is_local else []
         built = self._step("build-dist", build_dist.run, self._narrow(build_dist), index_dirs)
         self.outputs = Outputs(built.version, built.files)
+        # Between tags, a version from git has a local part, such as +g1a2b3c4.
+        expected = () if self._tag or stated.version else ("pypi-local-version",)
         check_inputs = self._narrow(
             check_dist,
+            ignore=(*self._inputs.ignore, *expected),
             version=Version(stated.version) if stated.version else None,
             target=self._inputs.target or ("pypi" if to_pypi else "private"),
         )
@@ -117,10 +120,19 @@ class _Pipeline:
         return f"Rehearsed {built.name} {built.version}; nothing left this machine"
 
     def stop(self, failure: StageError) -> str:
-        self.findings += failure.findings
+        self.findings += map(self._with_rehearsal_advice, failure.findings)
         self.steps.append((self._current, f"✗ {self._verdict}"))
         published = "" if self._may_have_published else ", before anything was published"
         return f"Stopped at {self._current}{published}"
+
+    def _with_rehearsal_advice(self, finding: Finding) -> Finding:
+        if self._tag or finding.id != "published-conflict":
+            return finding
+        advice = (
+            f"To rehearse changed code, name another folder with --to, or remove {self._inputs.to} "
+            "if it holds only rehearsals."
+        )
+        return replace(finding, message=f"{finding.message} {advice}")
 
     def _publish(self, files: Sequence[Path]) -> list[Destination]:
         wanted = [place for place in _PUBLISHERS if place in self._inputs.publish]

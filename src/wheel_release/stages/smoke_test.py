@@ -102,6 +102,8 @@ def smoke_test(paths: Sequence[Path], inputs: Inputs) -> Result[Outputs]:
         )
         log.findings.append(error("nothing-tested", message))
     headline = f"Tested {phrases.count(len(tested), 'file')}, skipped {len(skipped)}"
+    if failed := {finding.file for finding in log.findings if finding.file}:
+        headline += f"; {len(failed)} failed"
     table = Table("Smoke test", ("File", "With", "Result"), log.rows)
     return Result(Outputs(tested, skipped), headline, log.findings, [table])
 
