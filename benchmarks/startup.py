@@ -1,21 +1,18 @@
 """What each kind of action adds to a job, as a Markdown table.
 
-    .venv/bin/python -m benchmarks.startup [--runs N] [--skip-docker]
-
 Cold is a job's first step, with no pip cache and no image layers but the base; warm is any later
 step. Times cover the action's own scripts and the whole stage, but not the runner's download of
 this repository or its pull of the base image.
 """
 
-import argparse
 import functools
 import statistics
-import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from benchmarks.measuring import print_table
 from tests.support.dists import make_wheel
 from tests.testbed import images
 from tests.testbed.checkout import ROOT
@@ -24,6 +21,8 @@ from tests.testbed.runner import Job, Step
 
 IMAGE = "wheel-release:benchmark"
 STAGES = {"validate-tag": {"tag": "v1.2.3"}, "check-dist": {}}
+
+RUNS = 5
 
 Row = tuple[str, float, float]
 
@@ -40,11 +39,11 @@ def new_job(scratch: Path) -> Job:
     return Job(scratch / "workspace", Path(tempfile.mkdtemp(dir=scratch)))
 
 
-def composite_rows(scratch: Path, runs: int) -> Iterator[Row]:
+def composite_rows(scratch: Path) -> Iterator[Row]:
     for stage, inputs in STAGES.items():
         steps = [
             functools.partial(job.composite, stage, inputs, env={"PIP_NO_CACHE_DIR": "1"})
-            for job in [new_job(scratch) for _ in range(runs)]
+            for job in [new_job(scratch) for _ in range(RUNS)]
         ]
         cold = statistics.median(map(seconds, steps))
         warm = statistics.median(map(seconds, steps))
@@ -57,11 +56,11 @@ def docker_step(job: Job, stage: str, *build_options: str) -> Step:
     return job.docker(IMAGE, stage, STAGES[stage])
 
 
-def docker_rows(scratch: Path, runs: int) -> Iterator[Row]:
+def docker_rows(scratch: Path) -> Iterator[Row]:
     job = new_job(scratch)
     stage = "validate-tag"
     cold = seconds(lambda: docker_step(job, stage, "--no-cache"))
-    warm = statistics.median(seconds(lambda: docker_step(job, stage)) for _ in range(runs))
+    warm = statistics.median(seconds(lambda: docker_step(job, stage)) for _ in range(RUNS))
     yield f"Docker `{stage}` (one cold run)", cold, warm
 
 
@@ -69,28 +68,16 @@ def megabytes(image: str) -> int:
     return round(int(run("docker", "image", "inspect", "--format={{.Size}}", image)) / 1e6)
 
 
-def main(arguments: Sequence[str] = ()) -> None:
-    parser = argparse.ArgumentParser(description="Measure what the actions add to a job.")
-    parser.add_argument("--runs", type=int, default=5, help="how many times to take the median of")
-    parser.add_argument("--skip-docker", action="store_true")
-    options = parser.parse_args(arguments)
-
+def main() -> None:
+    images.python_slim()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         make_wheel(scratch / "workspace" / "dist")
-        rows = list(composite_rows(scratch, options.runs))
-        if not options.skip_docker:
-            images.python_slim()
-            rows += docker_rows(scratch, options.runs)
-
-    print("| Action | Cold | Warm |\n| --- | --- | --- |")
-    for action, cold, warm in rows:
-        print(f"| {action} | {cold:.1f} s | {warm:.2f} s |")
-    if not options.skip_docker:
-        total, base = megabytes(IMAGE), megabytes(images.PYTHON_SLIM)
-        print(f"\nThe image is {total} MB unpacked, of which {total - base} MB is above its base.")
-        run("docker", "rmi", IMAGE)
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])
+        rows = [*composite_rows(scratch), *docker_rows(scratch)]
+    print_table(
+        ("Action", "Cold", "Warm"),
+        [(action, f"{cold:.1f} s", f"{warm:.2f} s") for action, cold, warm in rows],
+    )
+    total, base = megabytes(IMAGE), megabytes(images.PYTHON_SLIM)
+    print(f"The image is {total} MB unpacked, of which {total - base} MB is above its base.\n")
+    run("docker", "rmi", IMAGE)
