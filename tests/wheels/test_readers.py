@@ -4,6 +4,7 @@ import gzip
 import io
 import os
 import random
+import threading
 import zipfile
 
 import pytest
@@ -18,7 +19,8 @@ from tests.support.dists import make_sdist, make_wheel
 from tests.support.downloads import real_wheel
 from wheel_release import checks
 from wheel_release.findings import StageError
-from wheel_release.wheels import member_reader
+from wheel_release.parallel import map_threads
+from wheel_release.wheels import distribution, member_reader
 from wheel_release.wheels.binaries import read_binary
 from wheel_release.wheels.editing import rewrite
 from wheel_release.wheels.editing.local_version import relabel
@@ -109,6 +111,13 @@ def test_a_damaged_binary_is_read_or_taken_for_data(make):
         return read_binary("demo/plain.so", MemberReader(io.BytesIO(data), member))
 
     assert {read(mutant) is None for mutant in mutants(make(), 0)} == {False, True}
+
+
+def test_threads_hash_files_side_by_side(tmp_path, monkeypatch):
+    both_hashing = threading.Barrier(2, timeout=60)
+    monkeypatch.setattr(distribution, "sha256_of", lambda _: str(both_hashing.wait()))
+    files = [distribution.Distribution(make_wheel(tmp_path, name)) for name in "ab"]
+    assert sorted(map_threads(lambda file: file.sha256, files, 2)) == ["0", "1"]
 
 
 def test_a_member_that_inflates_past_its_declared_size(tmp_path):

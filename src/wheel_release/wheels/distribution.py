@@ -19,10 +19,13 @@ class Distribution:
         self.path = path
         self.name = DistName.of(path)
         self.size = path.stat().st_size
+        self._sha256 = ""
 
-    @cached_property
+    @property
     def sha256(self) -> str:
-        return sha256_of(self.path)
+        # On Python 3.11 a cached_property has one lock for all files, so threads would take turns.
+        self._sha256 = self._sha256 or sha256_of(self.path)
+        return self._sha256
 
     @cached_property
     def metadata(self) -> bytes:
