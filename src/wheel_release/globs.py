@@ -7,11 +7,17 @@ from fnmatch import fnmatchcase
 from wheel_release.findings import UsageError
 
 MOST_ALTERNATIVES = 10_000
-_INNERMOST_BRACES = re.compile(r"\{([^{}]*,[^{}]*)\}")
+LONGEST_PATTERN = 4096
+_INNERMOST_BRACES = re.compile(r"\{([^{},]*,[^{}]*)\}")
+_STARS_INSIDE_A_NAME = re.compile(r"(?<=[^/*{},])\*\*(?=[^/*{},])")
+_WILDCARD = re.compile(r"[*?\[]")
 
 
 def expand_braces(pattern: str) -> list[str]:
     """`cp{310,311}` is `cp310` and `cp311`."""
+    if len(pattern) > LONGEST_PATTERN:
+        message = f"{pattern[:60]}… is over {LONGEST_PATTERN:,} characters. Split it, or use *."
+        raise UsageError("input-invalid", message)
     expanded: list[str] = []
     waiting = [pattern]
     while waiting:
@@ -43,22 +49,31 @@ class MemberGlob:
 
     def __init__(self, pattern: str) -> None:
         self.pattern = pattern
-        self._alternatives = [_segments(text) for text in expand_braces(pattern)]
+        spelled_out = expand_braces(_STARS_INSIDE_A_NAME.sub("{*,*/**/*}", pattern))
+        texts = [text.removeprefix("./") for text in spelled_out]
+        self._alternatives = [(_literal_start(text), _segments(text)) for text in texts]
 
     def __str__(self) -> str:
         return self.pattern
 
     def matches(self, path: str) -> bool:
-        parts = path.split("/")
-        return any(_match(segments, parts) for segments in self._alternatives)
+        for start, segments in self._alternatives:
+            if path.startswith(start) and _match(segments, path.split("/")):
+                return True
+        return False
 
     def select(self, paths: Iterable[str]) -> list[str]:
         return [path for path in paths if self.matches(path)]
 
 
+def _literal_start(pattern: str) -> str:
+    """Rules out most paths before they are taken apart."""
+    return _WILDCARD.split(pattern, maxsplit=1)[0].removesuffix("/")
+
+
 def _segments(pattern: str) -> list[str]:
     segments = []
-    for segment in pattern.removeprefix("./").split("/"):
+    for segment in pattern.split("/"):
         # `**.so` and `lib**` cross folders too.
         if segment != "**" and segment.startswith("**"):
             segments += ["**", segment[1:]]

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from tests.support import binaries
 from tests.support.cli import run
 from tests.support.dists import assert_installable, contents, make_wheel
+from wheel_release.globs import MemberGlob
 from wheel_release.recipes.text_edits import TextEdit
 
 FILES = {
@@ -98,6 +99,8 @@ def test_a_recipe_as_windows_saves_it(tmp_path):
     [
         ("- {match: 'other-*', remove: [demo/lib/*]}", "other-* matches no wheel"),
         ("- remove: [caffe2/**]", "caffe2/** matches no file"),
+        ("- remove: [demo/lib/]", "write demo/lib/**"),
+        ("- remove: [demo\\lib\\*]", "on Windows too"),
         ("- {remove: [demo/lib/*], keep: [demo/x]}", "demo/x matches no file"),
         ("- requires: {pin: [scipy==1]}", "does not require scipy"),
         ("- requires: {remove: [scipy]}", "does not require scipy"),
@@ -126,6 +129,18 @@ def test_metadata_cannot_be_removed(tmp_path):
     assert patch(tmp_path, "- remove: ['**']", code=1).ids() == ["recipe-breaks-wheel"]
 
 
+def test_text_in_a_binary_must_keep_its_length(tmp_path):
+    files = {"demo/a.so": binaries.elf_header(62) + b"1.2+cpu"}
+    recipe = "- replace-text: {files: demo/**, old: +cpu, new: '%s'}"
+    assert "demo/a.so" in patch(tmp_path, recipe % "", files, code=1).message("recipe-breaks-wheel")
+    assert patch(tmp_path, recipe % "+gpu", files)["demo/a.so"].endswith(b"1.2+gpu")
+
+
+def test_two_stars_cross_folders_inside_a_name_too():
+    paths = ["demo/liba.so", "demo/lib/x/a.so", "demo/a.so", "demo/lib/a.h"]
+    assert MemberGlob("demo/lib**.so").select(paths) == paths[:2]
+
+
 BOMB = "- &a0 [x]\n" + "".join(f"- &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(30))
 
 
@@ -139,6 +154,17 @@ BOMB = "- &a0 [x]\n" + "".join(f"- &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in r
         ("- remove: [a]\n  remove: [b]", "At line 4: The key remove is given twice"),
         ("- remove: [*.so]", "Put globs and markers in quotes"),
         ("- match: x", "changes nothing"),
+        ("- requires: {pin: []}", "changes nothing"),
+        ("- keep: [demo/lib/*]", "same patch's remove"),
+        ("- rpath: [{files: a, set: }]", "has no path"),
+        ('- remove: ["\\UFFFFFFFF"]', "not valid YAML"),
+        (f"- match: '{'{a,b}' * 14}'\n  remove: [a]", "At line 3: {a,b}"),
+        pytest.param(f"- remove: ['{'{a,b}' * 1000}']", "over 4,096 characters", id="long glob"),
+        pytest.param(f"- remove: [&a {'a' * 20_000}{', *a' * 500}]", "limit", id="long aliases"),
+        pytest.param(f"- requires: {{add: a=={'9' * 5000}}}", "over 4,096", id="long number"),
+        ("- match:\u00a0x\n  remove: [a]", "Line 3 has a no-break space"),
+        ("- remove:\n\t- a", "Line 4 has a tab"),
+        ("- remove: [a]\n```", "Line 4 has a Markdown fence"),
         ("", "no patches"),
         ("- rpath: [{files: a}]", "either set or add"),
         ("- rpath: [{files: a, set: b, force: yes}]", "true or false"),

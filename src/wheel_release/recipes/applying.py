@@ -1,5 +1,7 @@
 """Adds a patch's edits to a wheel's plan. An edit that finds nothing makes the recipe stale."""
 
+import re
+from bisect import bisect_left
 from fnmatch import fnmatchcase
 
 from packaging.utils import canonicalize_name
@@ -15,6 +17,7 @@ from wheel_release.wheels.editing.plan import Plan
 from wheel_release.wheels.scan import scan
 
 STALE_REMEDY = "Correct the recipe, or mark the entry optional: true."
+_AFTER_THE_NAME = re.compile(r"[^\w.-]")
 
 
 def applies_to(patch: Patch, plan: Plan) -> bool:
@@ -39,8 +42,16 @@ def _select(plan: Plan, entry: Files) -> list[str]:
     hidden = {*plan.removed, plan.wheel.record_path}
     selected = entry.glob.select(path for path in plan.wheel.files if path not in hidden)
     if not selected:
-        _stale(plan, entry, f"{entry.glob} matches no file")
+        _stale(plan, entry, f"{entry.glob} matches no file{_hint(plan, entry.glob.pattern)}")
     return selected
+
+
+def _hint(plan: Plan, pattern: str) -> str:
+    if "\\" in pattern:
+        return " (paths in a wheel have /, on Windows too)"
+    folder = f"{pattern.rstrip('/')}/"
+    is_folder = any(path.startswith(folder) for path in plan.wheel.files)
+    return f" (for all that is in the folder, write {folder}**)" if is_folder else ""
 
 
 def _remove_files(patch: Patch, plan: Plan) -> None:
@@ -55,13 +66,18 @@ def _remove_files(patch: Patch, plan: Plan) -> None:
     plan.removed |= doomed
     freed = sum(wheel.files[path].size for path in doomed)
     plan.changes.append(f"removed {phrases.count(len(doomed), 'file')} ({phrases.size(freed)})")
-    in_use = {folder for path in wheel.files.keys() - plan.removed for folder in _folders_of(path)}
-    emptied = {folder for path in doomed for folder in _folders_of(path)} - in_use
+    gone, left = sorted(doomed), sorted(wheel.files.keys() - plan.removed)
     plan.removed |= {
         member.name
         for member in wheel.members
-        if member.is_folder and not emptied.isdisjoint(_folders_of(member.name))
+        if member.is_folder
+        and any(_has_in(gone, f) and not _has_in(left, f) for f in _folders_of(member.name))
     }
+
+
+def _has_in(sorted_paths: list[str], folder: str) -> bool:
+    place = bisect_left(sorted_paths, folder)
+    return place < len(sorted_paths) and sorted_paths[place].startswith(folder)
 
 
 def _folders_of(path: str) -> list[str]:
@@ -71,10 +87,12 @@ def _folders_of(path: str) -> list[str]:
 def _change_requirement(plan: Plan, entry: RequirementEntry, *, pins: bool) -> None:
     """Pin or remove every line that names the project, or only those with the entry's marker."""
     wanted, changes_before = entry.requirement, len(plan.changes)
+    name = canonicalize_name(wanted.name)
 
     def change(text: str) -> str | None:
-        present = parse_requirement(text)
-        if not present or canonicalize_name(present.name) != canonicalize_name(wanted.name):
+        # Parsing every line for every entry would be slow.
+        is_named = canonicalize_name(_AFTER_THE_NAME.split(text, maxsplit=1)[0]) == name
+        if not is_named or not (present := parse_requirement(text)):
             return text
         if wanted.marker and wanted.marker != present.marker:
             return text
@@ -96,12 +114,17 @@ def _edit_requirements(patch: Patch, plan: Plan) -> None:
     for entry in patch.pin_requirements:
         _change_requirement(plan, entry, pins=True)
     metadata = plan.headers("METADATA")
+    present = set(valid_requirements(metadata) if patch.add_requirements else ())
+    added = []
     for entry in patch.add_requirements:
-        if entry.requirement in valid_requirements(metadata):
+        if entry.requirement in present:
             _stale(plan, entry, f"the wheel already requires {entry.text}")
         else:
-            metadata.add("Requires-Dist", [entry.text])
+            present.add(entry.requirement)
+            added.append(entry.text)
             plan.changes.append(f"now requires {entry.text}")
+    if added:
+        metadata.add("Requires-Dist", added)
 
 
 def _replace_text(patch: Patch, plan: Plan) -> None:
@@ -110,24 +133,37 @@ def _replace_text(patch: Patch, plan: Plan) -> None:
         holding = [path for path in paths if text_edits.will_hold(plan, path, entry.old)]
         if paths and not holding:
             _stale(plan, entry, f"{entry.old!r} is not in {phrases.some(paths, 3)}")
+        if len(entry.old.encode()) != len(entry.new.encode()) and (
+            binaries := _binaries(plan, holding)
+        ):
+            message = (
+                f"{entry.place}: text of another length would shift the code in "
+                f"{phrases.some(binaries, 3)}. Narrow the glob, or pad the text to the old length."
+            )
+            plan.findings.append(error("recipe-breaks-wheel", message, plan.wheel.path))
         for path in holding:
             plan.edits[path].append(text_edits.TextEdit(entry.old, entry.new))
         if holding:
             plan.changes.append(f"text {entry.old!r} → {entry.new!r} in {phrases.some(holding, 3)}")
 
 
-def _libraries(plan: Plan, entry: Files) -> dict[str, Binary]:
-    """GPU kernels and linker scripts that a glob catches are passed over."""
-    members = [plan.wheel.files[path] for path in _select(plan, entry)]
+def _binaries(plan: Plan, paths: list[str]) -> dict[str, Binary]:
+    members = [plan.wheel.files[path] for path in paths]
     scanned = scan(plan.wheel, members, hashes=False, binaries=True)
     for member, cause in scanned.damage.items():
         raise plan.wheel.damage(member, cause)
+    return scanned.binaries
+
+
+def _libraries(plan: Plan, entry: Files) -> dict[str, Binary]:
+    """GPU kernels and linker scripts that a glob catches are passed over."""
+    paths = _select(plan, entry)
     libraries = {
         path: binary
-        for path, binary in scanned.binaries.items()
+        for path, binary in _binaries(plan, paths).items()
         if binary.format is Format.ELF and binary.role is not Role.DATA
     }
-    if members and not libraries:
+    if paths and not libraries:
         _stale(plan, entry, f"{entry.glob} matches no ELF library or program")
     return libraries
 

@@ -2,13 +2,15 @@
 
 from pathlib import Path
 
-from wheel_release.globs import MemberGlob
+from wheel_release.findings import UsageError
+from wheel_release.globs import MemberGlob, expand_braces
 from wheel_release.recipes.model import Files, Patch, Replacement, RequirementEntry, Rpath
 from wheel_release.recipes.yaml_nodes import Node
 from wheel_release.wheels.distribution import parse_requirement
 from wheel_release.wheels.names import decode_plus
 
 FORMAT_VERSION = "1"
+_LONGEST_REQUIREMENT = 4096
 _EDITS = ("remove", "keep", "requires", "replace-text", "rpath", "replace-needed")
 
 Fields = dict[str, Node]
@@ -32,20 +34,36 @@ def _is_optional(fields: Fields) -> bool:
 
 
 def _glob(node: Node) -> MemberGlob:
-    return MemberGlob(node.text().strip())
+    text = node.text().strip()
+    try:
+        return MemberGlob(text)
+    except UsageError as cause:
+        node.refuse(str(cause))
+
+
+def _match(node: Node) -> str:
+    text = decode_plus(node.text().strip())
+    try:
+        expand_braces(text)
+    except UsageError as cause:
+        node.refuse(str(cause))
+    return text
 
 
 def _patch(node: Node) -> Patch:
     fields = node.fields((), ("match", "optional", *_EDITS))
-    if not any(_items(fields, key) for key in _EDITS):
-        node.refuse(f"This patch changes nothing. Give it one of {', '.join(_EDITS)}.")
+    if _items(fields, "keep") and not _items(fields, "remove"):
+        fields["keep"].refuse("keep spares files from the same patch's remove. Add that.")
     requires: Fields = {}
     if _items(fields, "requires"):
         requires = fields["requires"].fields((), ("pin", "add", "remove"))
+    lists = [*requires.values(), *(fields[k] for k in _EDITS if k in fields and k != "requires")]
+    if not any(entries.items() for entries in lists):
+        node.refuse(f"This patch changes nothing. Give it one of {', '.join(_EDITS)}.")
     return Patch(
         node.place,
         _is_optional(fields),
-        match=decode_plus(fields["match"].text().strip()) if "match" in fields else "*",
+        match=_match(fields["match"]) if "match" in fields else "*",
         remove=[_files(item) for item in _items(fields, "remove")],
         keep=[_files(item) for item in _items(fields, "keep")],
         pin_requirements=[_requirement(item, pins=True) for item in _items(requires, "pin")],
@@ -65,6 +83,8 @@ def _files(node: Node) -> Files:
 def _requirement(node: Node, *, pins: bool = False) -> RequirementEntry:
     fields = node.fields(("name",), ("optional",)) if node.is_mapping else {"name": node}
     text = " ".join(fields["name"].text().split())
+    if len(text) > _LONGEST_REQUIREMENT:
+        node.refuse(f"The requirement is over {_LONGEST_REQUIREMENT:,} characters. Shorten it.")
     if (requirement := parse_requirement(text)) is None:
         node.refuse(f"{text!r} is not a requirement. Write one like numpy>=2.")
     if pins and (not requirement.specifier or requirement.marker or requirement.extras):
@@ -86,11 +106,14 @@ def _rpath(node: Node) -> Rpath:
         node.refuse("An rpath edit has either set or add. Give it one of the two.")
     paths = [*_items(fields, "set"), *_items(fields, "add")]
     parts = (part for path in paths for part in path.text(may_be_empty=True).split(":"))
+    entries = tuple(filter(None, map(str.strip, parts)))
+    if not entries and ("add" in fields or fields["set"].is_null):
+        node.refuse('The rpath edit has no path. Fill it in; set: "" removes the rpath.')
     return Rpath(
         node.place,
         _is_optional(fields),
         _glob(fields["files"]),
-        entries=tuple(filter(None, map(str.strip, parts))),
+        entries=entries,
         keeps_existing="add" in fields,
         force=fields["force"].boolean() if "force" in fields else None,
     )

@@ -41,9 +41,11 @@ def will_hold(plan: Plan, path: str, text: str) -> bool:
     content = plan.new_contents().get(path) if path.startswith(plan.wheel.dist_info) else None
     with plan.wheel.path.open("rb") as file:
         chunks: Iterable[bytes] = [content] if content else MemberReader(file, member).chunks()
-        for edit in (*earlier, probe):
-            chunks = edit.stream(chunks)
         try:
-            return any(probe.has_matched for _ in chunks)
+            for edit in earlier:
+                chunks = edit.stream(chunks)
+                if member.size <= CHUNK_BYTES:  # a thousand nested streams would fill the stack
+                    chunks = [b"".join(chunks)]
+            return any(probe.has_matched for _ in probe.stream(chunks))
         except DamagedMemberError as cause:
             raise plan.wheel.damage(member, cause) from cause

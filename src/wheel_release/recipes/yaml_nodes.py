@@ -14,7 +14,13 @@ from wheel_release.user_files import read_text
 
 _DEEPEST_NESTING = 20
 _MOST_NODES = 100_000
+_CHARACTERS_A_NODE = 100  # a long text counts as many values
 _NOT_A_CHARACTER = re.compile("[\\x00\\ud800-\\udfff]")
+_PASTED_IN = {
+    "^```": "a Markdown fence: remove it",
+    "^ *\t": "a tab: indent with spaces",
+    "\u00a0": "a no-break space: type a plain one",
+}
 _NULL, _MERGE = "tag:yaml.org,2002:null", "tag:yaml.org,2002:merge"
 
 
@@ -27,11 +33,12 @@ class Node:
     def load(cls, path: Path) -> "Node":
         text = read_text(path)
         try:
-            _enforce_limits(text)
+            _enforce_limits(text, path)
             root = yaml.compose(text, yaml.SafeLoader)
-        except yaml.YAMLError as cause:
+        # PyYAML lets Python's own errors through for an escape such as \UFFFFFFFF.
+        except (yaml.YAMLError, ValueError, OverflowError) as cause:
             problem = " ".join(str(cause).replace('in "<unicode string>",', "at").split())
-            message = f"This is not valid YAML: {problem}. Put globs and markers in quotes."
+            message = f"This is not valid YAML: {problem}. {_remedy(text)}"
             raise UsageError("recipe-invalid", message, path) from cause
         if root is None:
             raise UsageError("recipe-invalid", "The recipe is empty. Start with version: 1.", path)
@@ -44,6 +51,10 @@ class Node:
     @property
     def is_mapping(self) -> bool:
         return isinstance(self.raw, yaml.MappingNode)
+
+    @property
+    def is_null(self) -> bool:
+        return bool(self.raw.tag == _NULL)
 
     def refuse(self, message: str) -> NoReturn:
         raise UsageError(
@@ -70,7 +81,7 @@ class Node:
         """One item may stand without its list."""
         if isinstance(self.raw, yaml.SequenceNode):
             return [Node(self.path, item) for item in self.raw.value]
-        return [] if self.raw.tag == _NULL else [self]
+        return [] if self.is_null else [self]
 
     def fields(self, required: Collection[str], optional: Collection[str]) -> dict[str, "Node"]:
         known = [*required, *optional]
@@ -97,7 +108,15 @@ class Node:
         return merged | found
 
 
-def _enforce_limits(text: str) -> None:
+def _remedy(text: str) -> str:
+    for pattern, what in _PASTED_IN.items():
+        if found := re.search(pattern, text, re.MULTILINE):
+            line = text.count("\n", 0, found.start()) + 1
+            return f"Line {line} has {what}."
+    return "Put globs and markers in quotes, and check the indentation."
+
+
+def _enforce_limits(text: str, path: Path) -> None:
     """Counts an alias as all that it stands for, so that a small file cannot mean a huge one."""
     sizes: dict[str | None, int] = {}
     open_collections: list[tuple[str | None, int]] = []
@@ -112,7 +131,11 @@ def _enforce_limits(text: str) -> None:
         elif isinstance(event, yaml.CollectionEndEvent):
             anchor, start = open_collections.pop()
             sizes[anchor] = total - start
+        elif isinstance(event, yaml.ScalarEvent):
+            sizes[event.anchor] = len(event.value) // _CHARACTERS_A_NODE
+            total += sizes[event.anchor]
         total += 1
         if len(open_collections) > _DEEPEST_NESTING or total > _MOST_NODES:
             limit = f"{_DEEPEST_NESTING} levels or {_MOST_NODES:,} values"
-            raise yaml.YAMLError(f"it is over the limit of {limit}")
+            message = f"With its aliases written out, the recipe is over the limit of {limit}."
+            raise UsageError("recipe-invalid", f"{message} Shorten it.", path)
