@@ -70,7 +70,7 @@ def with_bytes(change):
     return altered(wheel(), lambda path: path.write_bytes(change(path.read_bytes())))
 
 
-def rezipped(**changes):
+def rezipped(make=None, **changes):
     def change(path):
         with zipfile.ZipFile(path) as archive:
             entries = [(entry, archive.read(entry)) for entry in archive.infolist()]
@@ -80,12 +80,12 @@ def rezipped(**changes):
                     setattr(entry, attribute, value)
                 archive.writestr(entry, content)
 
-    return altered(wheel(), change)
+    return altered(make or wheel(), change)
 
 
-def tar_entry(name, kind=tarfile.REGTYPE, target=""):
+def tar_entry(name, kind=tarfile.REGTYPE, target="", **pax_headers):
     entry = tarfile.TarInfo(name)
-    entry.type, entry.linkname = kind, target
+    entry.type, entry.linkname, entry.pax_headers = kind, target, pax_headers
     return sdist(extra=[entry])
 
 
@@ -107,6 +107,7 @@ CASES = [
     Case("zip-damaged", "not where", with_bytes(lambda data: b"#!/bin/sh\n" + data)),
     Case("zip-compression", "deflate", rezipped(compress_type=zipfile.ZIP_BZIP2)),
     Case("member-damaged", "demo/__init__.py has CRC", altered(wheel(stored=INIT), lambda path: flip_byte(path, b"VALUE"))),
+    Case("member-damaged", "demo/ has CRC", altered(holding({"demo/": "FOLDER"}, stored=["demo/"]), lambda path: flip_byte(path, b"FOLDER"))),
     Case("zip-stray-bytes", "16 bytes after", with_bytes(lambda data: data + bytes(16))),
     Case("zip-headers-disagree", "demo/__init__.py", with_bytes(lambda data: data[:14] + b"0000" + data[18:])),
     Case("zip-duplicate-member", "demo/__init__.py", wheel(unrecorded=INIT.items())),
@@ -122,6 +123,10 @@ CASES = [
     Case("dist-info-count", "other-1.dist-info", holding({"other-1.dist-info/METADATA": ""})),
     Case("dist-info-incomplete", "WHEEL is missing", wheel(dist_info={"WHEEL": None})),
     Case("dist-info-incomplete", "METADATA is missing", wheel(dist_info={"METADATA": None})),
+    Case("limit-exceeded", "5,000 digits", header(f"Requires-Dist: a=={'9' * 5000}")),
+    Case("limit-exceeded", "metadata fields", sdist(headers=[f"Field-{n}: x" for n in range(1001)])),
+    Case("limit-exceeded", "4,096 bytes", holding({"a/" * 2048 + "b": ""})),
+    Case("limit-exceeded", "rows in RECORD", wheel(dist_info={"RECORD": b"\n" * 2_000_001})),
     Case("limit-exceeded", "16.0 MiB", lambda folder: make_wheel(folder, description="x" * (16 << 20))),
 
     Case("record-missing", "RECORD is missing", wheel(dist_info={"RECORD": None})),
@@ -144,6 +149,9 @@ CASES = [
     Case("wheel-tag-mismatch", "linux_x86_64", wheel(tag=LINUX, wheel_tag="cp311-cp311-linux_x86_64")),
     Case("wheel-tag-mismatch", "build tag '1'", wheel(file_name="demo-1.2.0-1-py3-none-any.whl")),
     Case("platform-tag-uninstallable", "macosx_13_0_arm64", wheel(tag="py3-none-macosx_12_3_arm64"), also=("pypi-platform-tag",)),
+    Case("platform-tag-uninstallable", "macosx_11_0_arm64", wheel(tag="py3-none-macosx_10_9_arm64")),
+    Case("abi-tag-uninstallable", "cp312-cp311-win32", wheel(tag="cp312-cp311-win32")),
+    Case("abi-tag-uninstallable", "cp311-cp311-any", wheel(tag="cp311-cp311-any")),
     Case("pypi-license-file-missing", "licenses/LICENSE", header("License-File: LICENSE")),
 
     Case("wheel-empty", "metapackage", wheel(files={})),
@@ -151,10 +159,12 @@ CASES = [
     Case("required-files-missing", "matches 99 files, and at least 100", holding({f"demo/cubins/sm90/{n}.cubin": "" for n in range(99)}), ("--require", "demo/cubins/**/*.cubin:100")),
     Case("entry-points-invalid", "name = value", entry_points("[console_scripts]\ntool: demo\n")),
     Case("entry-points-invalid", "names no function", entry_points("[console_scripts]\ntool = demo\n")),
+    Case("entry-points-invalid", "line 2", entry_points(f"[console_scripts]\ntool{' ' * 5000}= demo:main\n")),
     Case("pypi-script-name", "'my tool'", entry_points("[console_scripts]\nmy tool = demo:main\n")),
     Case("entry-point-module-missing", "demo.cli", entry_points("[console_scripts]\ntool = demo.cli:main\n", headers=["Requires-Dist: click"])),
     compiled("program-not-executable", "demo/bin/tool", tagged(LINUX, lambda: {"demo/bin/tool": b.glibc("2.17", program=True)})),
     Case("program-not-executable", "demo/tool", tagged(f"{MAC}x86_64", {"demo/tool": b.macho(file_type=2)})),
+    Case("program-not-executable", "demo/tool", rezipped(tagged(f"{MAC}x86_64", {"demo/tool": b.macho(file_type=2)}), external_attr=0o755 << 16)),
     warns("stray-tests", "tests/", holding({"tests/test_a.py": ""})),
     warns("stray-bytecode", "a.cpython-311.pyc", holding({"demo/__pycache__/a.cpython-311.pyc": ""})),
     warns("pypi-obfuscated-code", "pyarmor_runtime_000000", holding({"pyarmor_runtime_000000/__init__.py": ""})),
@@ -164,6 +174,9 @@ CASES = [
     Case("binary-wrong-architecture", "PE x86", tagged("cp311-cp311-win_amd64", {"demo/ext.pyd": b.pe(0x14C)})),
     Case("binary-wrong-architecture", "Mach-O x86_64", tagged(LINUX, {"demo/libx.dylib": b.macho()})),
     compiled("binary-wrong-architecture", "demo.libs/libx.so", tagged(LINUX, lambda: {EXT: b.elf(needs=(("libx.so", None),)), "demo.libs/libx.so": b.elf_header(183)})),
+    Case("binary-wrong-architecture", "EXT_SUFFIX", tagged("cp311-cp311-manylinux_2_28_aarch64", {EXT: b.elf_header(183)})),
+    Case("binary-wrong-architecture", "EXT_SUFFIX", tagged("cp311-cp311-win_arm64", {"demo/ext.cp311-win_amd64.pyd": b.pe(0xAA64)})),
+    Case("binary-wrong-architecture", "promises amd64", tagged("cp311-cp311-linux_amd64", {EXT: b.elf_header(62)}), ("--target", "private")),
     Case("binary-missing-slice", "promises arm64", tagged(f"{MAC}universal2", {MAC_EXT: b.macho()})),
     Case("binary-missing-slice", "libx.dylib", tagged(f"{MAC}universal2", {MAC_EXT: b.fat(b.macho(), b.macho("arm64", (11, 0))), "demo/libx.dylib": b.macho()})),
     compiled("binary-wrong-libc", "musl", tagged(LINUX, lambda: {EXT: b.elf(needs=(("libc.musl-x86_64.so.1", None),))})),
@@ -183,6 +196,7 @@ CASES = [
     Case("extension-not-abi3", EXT, tagged("cp311-abi3-manylinux_2_28_x86_64", {EXT: b.elf_header(62)})),
 
     Case("sdist-damaged", "not a whole", altered(sdist(), lambda path: path.write_bytes(path.read_bytes()[:-6]))),
+    Case("sdist-damaged", "negative size", tar_entry("demo-1.2.0/loop", size="-1536")),
     Case("sdist-pkg-info-missing", "PKG-INFO", sdist(files={"PKG-INFO": None})),
     Case("sdist-top-folder", "demo-1.2.0, stray", tar_entry("stray")),
     Case("sdist-unsafe-member", "demo-1.2.0/../../up", tar_entry("demo-1.2.0/../../up")),
@@ -209,6 +223,8 @@ CASES = [
     Case("pypi-url", "32 characters", header(f"Project-URL: {'x' * 33}, https://example.org")),
     Case("pypi-url", "'example.org'", header("Home-page: example.org")),
     Case("pypi-email", "me@nowhere", header("Author-email: Me <me@nowhere>")),
+    Case("pypi-email", "too deeply", header(f"Author-email: {'(' * 5000}me@example.org")),
+    Case("pypi-email", "too long", header(f"Author-email: {'a' * 300}@example.org")),
     Case("pypi-license-conflict", "License-Expression", header("License: MIT", "License-Expression: MIT")),
     Case("pypi-local-version", "--strip-local", wheel(version="1.2.0+cpu")),
     Case("pypi-platform-tag", "linux_aarch64", wheel(tag="cp311-cp311-linux_aarch64")),
@@ -221,6 +237,7 @@ CASES = [
     Case("set-requirements-differ", "numpy", together(wheel(tag=LINUX, headers=["Requires-Dist: numpy"]), sdist())),
     Case("set-requires-python-differs", ">=3.9", together(wheel(tag=LINUX), header("Requires-Python: >=3.9"))),
     Case("set-sibling-pin", "demo-kernels==1.1.0", together(header("Requires-Dist: Demo_Kernels==1.1.0"), wheel("demo-kernels"))),
+    warns("set-sibling-pin", "k<1", together(header("Requires-Dist: k<1; python_version < '3.9'", "Requires-Dist: k==1.2.0; python_version >= '3.9'"), wheel("k"))),
     Case("set-duplicate-file", "one file", together(wheel(), wheel(version="1.2"))),
     warns("set-overlapping-tags", "py3-none-any", together(wheel(), wheel(tag="py2.py3-none-any"))),
     Case("expected-file-missing", "*-win_amd64.whl", together(wheel(tag=LINUX), wheel(tag="cp311-cp311-win32"), sdist()), ("--expect", "*{-manylinux*,-win32.whl,-win_amd64.whl,.tar.gz}")),
@@ -264,6 +281,12 @@ SOUND = {
     "requirements spelled two ways": (together(header("Requires-Dist: Num_Py (>=1,<3)"), sdist(headers=["Requires-Dist: num-py<3,>=1"])),),
     "a requirement for one project": (together(wheel(), wheel("demo-kernels", files={"k/a.cubin": ""})), "--require", "demo-kernels=**/*.cubin"),
     "variants": (together(wheel(version="1.2.0+cpu"), wheel(version="1.2.0+cu128", headers=["Requires-Dist: cudnn"])), "--target", "private", "--version", "1.2.0"),
+    "an arm64 tag that universal2 makes up for": (wheel(tag="py3-none-macosx_10_9_arm64.macosx_10_9_universal2"),),
+    "a machine that we cannot judge": (tagged("py3-none-linux_mips64", {"demo/libx.so": b.elf_header(8), "demo/liby.so": b.elf_header(62)}), "--target", "private"),
+    "universal2 split in two": (together(wheel(tag="py3-none-macosx_10_9_x86_64"), wheel(tag="py3-none-macosx_11_0_arm64"), earlier(wheel(version="1.1", tag="py3-none-macosx_10_9_universal2"))), *COMPARE),
+    "a variant's pin that follows its version": (together(wheel(version="1.2+cpu", headers=["Requires-Dist: k==1.2", "Requires-Dist: n==1.2"]), earlier(wheel(version="1.1+cpu", headers=["Requires-Dist: k==1.1", "Requires-Dist: n==1.2"]))), "--target", "private", *COMPARE),
+    "variants beside their last release": (together(wheel(version="1.2+a"), wheel(version="1.2+b"), earlier(wheel(version="1.1"))), "--target", "private", "--compare-to", "."),
+    "a broken last release": (together(wheel(), earlier(wheel(version="1.1", dist_info={"METADATA": None}))), *COMPARE),
     "a wider release": (together(wheel(tag="cp39-abi3-macosx_10_9_universal2", headers=["Requires-Dist: k==1.2.0"]), earlier(wheel(version="1.1", tag="cp311-cp311-macosx_11_0_arm64", headers=["Requires-Dist: k==1.1"]))), *COMPARE),
 }
 # fmt: on

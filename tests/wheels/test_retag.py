@@ -44,6 +44,18 @@ def test_a_tag_set_gets_one_line_for_each_tag(tmp_path):
     assert wheel.name.platform == "manylinux2014_x86_64.manylinux_2_17_x86_64"
 
 
+def test_a_wheel_that_was_renamed_to_another_version_is_refused(tmp_path):
+    source = make_wheel(tmp_path, version="1.2.0+cpu", file_name="demo-1.2.0-py3-none-any.whl")
+    assert "--strip-local" in retag(source, tmp_path, code=1).message("metadata-version-mismatch")
+
+
+def test_half_a_pair_of_tags_gets_a_warning(tmp_path):
+    result = run(
+        "retag-wheel", native(tmp_path, "win32", {}), "--python-tag", "cp312", "--in-place"
+    )
+    assert result.ids("warning") == ["abi-tag-uninstallable"]
+
+
 def test_python_and_abi_tags(tmp_path):
     source = native(tmp_path, "win_amd64", {"demo/ext.pyd": b.pe()})
     wheel = retag(source, tmp_path, "--python-tag", "cp39", "--abi-tag", "abi3")
@@ -139,6 +151,8 @@ def test_a_library_that_is_not_bundled(tmp_path):
         (["--python-tag", "cp312", "--abi-tag", "cp312"], 1, MAC_EXT),
         (["--platform-tag", "macosx_12_3_x86_64"], 1, "macosx_13_0_x86_64"),
         (["--platform-tag", "manylinux_x86_64"], 2, "not a platform tag"),
+        (["--platform-tag", "atuo"], 2, "not a platform tag"),
+        (["--platform-tag", "manylinux2014_arm64"], 1, MAC_EXT),
         (["--platform-tag", "../x"], 2, "not a tag"),
     ],
 )

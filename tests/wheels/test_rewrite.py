@@ -86,6 +86,12 @@ def test_a_wheel_that_was_only_renamed_is_mended(tmp_path):
     assert run("check-dist", tmp_path / "out").ids() == []
 
 
+@pytest.mark.parametrize(("stem", "field"), [("demo-1.3+cpu", "version"), ("x-1.2+cpu", "name")])
+def test_a_wheel_that_was_renamed_to_another_release_is_refused(tmp_path, stem, field):
+    labelled(tmp_path, file_name=f"{stem}-py3-none-any.whl")
+    assert rewrite(tmp_path, "--strip-local", code=1).ids() == [f"metadata-{field}-mismatch"]
+
+
 @pytest.mark.parametrize("flags", [[], ["--no-verify"]])
 def test_a_stale_record_is_written_afresh_and_a_signature_dropped(tmp_path, flags):
     extra = [("demo/extra.py", ""), ("demo-1.2.0+cpu.dist-info/RECORD.jws", "")]

@@ -2,6 +2,7 @@
 
 import configparser
 import re
+import stat
 import sys
 
 from wheel_release import phrases
@@ -15,6 +16,8 @@ rules = Rules[WheelFacts]()
 
 _SCRIPT_GROUPS = ("console_scripts", "gui_scripts")
 _SCRIPT_TARGET = re.compile(r"[\w.]+\s*:\s*[\w.]+\s*(\[.*\])?")
+# configparser takes quadratic time over a long line, and over many bad ones.
+_HOPELESS_LINE = re.compile(r"^(?:[^\s\[#;][^=\n]*+$|.{4096})", re.MULTILINE)
 _LIBRARY_NAME = re.compile(r"\.(so|dylib)(\.[\d.]+)?$")
 _OBFUSCATED = re.compile(r"(^|/)(pyarmor_runtime\w*|pytransform)/|\.pye$")
 
@@ -41,8 +44,12 @@ def _parse_entry_points(raw: bytes) -> list[tuple[str, str, str]]:
     """Group, name and target. Raises ValueError."""
     parser = configparser.ConfigParser(delimiters=("=",), interpolation=None, default_section="\n")
     parser.optionxform = str  # type: ignore[method-assign, assignment]
+    text = raw.decode()
+    if found := _HOPELESS_LINE.search(text):
+        number = text.count("\n", 0, found.start()) + 1
+        raise ValueError(f"line {number} is {found[0][:80]!r}")
     try:
-        parser.read_string(raw.decode(), "entry_points.txt")
+        parser.read_string(text, "entry_points.txt")
     except configparser.Error as cause:
         raise ValueError(" ".join(str(cause).split())) from cause
     return [(group, *entry) for group in parser.sections() for entry in parser.items(group)]
@@ -103,9 +110,9 @@ def executable_bits(facts: WheelFacts) -> Faults:
         for path, binary in runnable(platform, facts.scan.binaries).items()
         if binary.role is Role.PROGRAM and binary.format is not Format.PE
     }
-    lame = [
-        p for p in programs if not facts.wheel.files[p].mode & 0o111 and not _LIBRARY_NAME.search(p)
-    ]
+    modes = {p: facts.wheel.files[p].mode for p in programs if not _LIBRARY_NAME.search(p)}
+    # pip honours the bit only in a mode that also says "regular file".
+    lame = [path for path, mode in modes.items() if not (mode & 0o111 and stat.S_ISREG(mode))]
     if lame:
         yield (
             f"These programs lost their executable bit: {phrases.some(sorted(lame))}. Run chmod +x "

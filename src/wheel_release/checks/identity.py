@@ -6,11 +6,13 @@ from packaging.utils import canonicalize_name, canonicalize_version
 from wheel_release import phrases
 from wheel_release.checks.facts import WheelFacts
 from wheel_release.checks.rule import Faults, Rules
-from wheel_release.wheels.compatibility.platform import Platform, macos_tag
+from wheel_release.wheels.compatibility.installable import impossible_abi, unknown_platforms
+from wheel_release.wheels.compatibility.platform import Platform
 
 rules = Rules[WheelFacts]()
 
 _DATA_SCHEMES = ("purelib", "platlib", "scripts", "headers", "data")
+_MOST_TAGS = 100_000  # a dotted set multiplies out; no file name holds this many
 _NO_RENAMING = "Renaming a wheel is not enough: use rewrite-wheel, or build it again."
 
 
@@ -81,7 +83,8 @@ def tags(facts: WheelFacts) -> Faults:
 
 def _meanings(tag_sets: list[str]) -> set[tuple[str, str, str]]:
     try:
-        expanded = [tag for text in tag_sets for tag in parse_tag(text, limit=10_000)]
+        most = max(1, _MOST_TAGS // max(1, len(tag_sets)))
+        expanded = [tag for text in tag_sets for tag in parse_tag(text, limit=most)]
     except ValueError:
         return set()
     return {(t.interpreter, t.abi, Platform.parse(t.platform).canonical_tag) for t in expanded}
@@ -89,12 +92,12 @@ def _meanings(tag_sets: list[str]) -> set[tuple[str, str, str]]:
 
 @rules.error("platform-tag-uninstallable")
 def uninstallable(facts: WheelFacts) -> Faults:
-    for platform in facts.platforms:
-        if not platform.is_installable:
-            yield (
-                f"No installer looks for {platform.tag}: from macOS 11 on, the minor version in a "
-                f"tag is 0. Retag it to {macos_tag(platform.version, platform.machine)}."
-            )
+    return unknown_platforms(facts.wheel.name)
+
+
+@rules.error("abi-tag-uninstallable")
+def abi_fits(facts: WheelFacts) -> Faults:
+    return impossible_abi(facts.wheel.name)
 
 
 @rules.pypi_refusal("pypi-license-file-missing")

@@ -1,17 +1,20 @@
 """Rules that compare a release with the one before. A change may be meant, so all are warnings."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from packaging.requirements import Requirement
 from packaging.version import Version
 
 from wheel_release import phrases
 from wheel_release.checks.facts import FileFacts
 from wheel_release.checks.rule import Fault, Faults, Rules
 from wheel_release.checks.whole_set import describe_change
-from wheel_release.wheels.compatibility.platform import Family, Platform
+from wheel_release.wheels.compatibility.platform import FIRST_ARM_MACOS, Family, Platform
 from wheel_release.wheels.names import DistName, WheelName
 
+_FIRST_ARM_MAC = ("arm64", FIRST_ARM_MACOS)  # all that `macosx_10_9_universal2` served of them
 _SIZE_FACTOR = 2
 _SIZE_NOISE_BYTES = 16 << 10
 
@@ -72,8 +75,13 @@ def platforms_dropped(comparison: Comparison) -> Faults:
 def _still_served(old: Platform, offered: set[Platform]) -> bool:
     if any(new.family is Family.ANY or new.tag == old.tag for new in offered):
         return True
-    alike = [new for new in offered if new.family is old.family and new.version <= old.version]
-    covered = {architecture for new in alike for architecture in new.architectures}
+    covered = {
+        architecture
+        for new in offered
+        for architecture in new.architectures
+        if new.family is old.family
+        and (new.version <= old.version or (architecture, new.version) == _FIRST_ARM_MAC)
+    }
     return old.format is not None and covered.issuperset(old.architectures)
 
 
@@ -133,7 +141,8 @@ def size_changed(comparison: Comparison) -> Faults:
 def requirements_changed(comparison: Comparison) -> Faults:
     for old, new in comparison.pairs[:1]:
         # A pin on a sibling moves with every release.
-        moved = describe_change(old, new) if _unpinned(old) != _unpinned(new) else ""
+        same = set(old.requirements) & set(new.requirements)
+        moved = describe_change(old, new) if _unpinned(old, same) != _unpinned(new, same) else ""
         if old.requires_python != new.requires_python:
             python = (
                 f"needs Python {new.requires_python or 'any'}, not {old.requires_python or 'any'}"
@@ -144,5 +153,6 @@ def requirements_changed(comparison: Comparison) -> Faults:
             yield Fault(message, new.path)
 
 
-def _unpinned(file: FileFacts) -> set[str]:
-    return {str(need).replace(f"=={file.name.version}", "") for need in file.requirements}
+def _unpinned(file: FileFacts, same: set[Requirement]) -> set[str]:
+    own_version = re.compile(rf"=={re.escape(file.name.version.public)}(\+[\w.]+)?(?![\w.])")
+    return {own_version.sub("", str(need)) for need in file.requirements if need not in same}

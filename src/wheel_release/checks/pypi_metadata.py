@@ -12,6 +12,7 @@ rules = Rules[FileFacts]()
 METADATA_VERSIONS = ((1, 0), (1, 1), (1, 2), (2, 1), (2, 2), (2, 3), (2, 4), (2, 5))
 LONGEST_SUMMARY = 512
 LONGEST_URL_LABEL = 32
+_LONGEST_ADDRESS = 254
 
 
 @rules.pypi_refusal("pypi-metadata-version")
@@ -89,16 +90,26 @@ def email_addresses(file: FileFacts) -> Faults:
     for text in (file.metadata.get("author_email"), file.metadata.get("maintainer_email")):
         if not text or text == "UNKNOWN":
             continue
-        import email_validator
+        if cause := _email_fault(text):
+            shown = text[:500]
+            yield f"PyPI refuses the e-mail address in {shown!r}: {cause} Correct or remove it."
 
+
+def _email_fault(text: str) -> str:
+    import email_validator
+
+    try:
         for _, address in getaddresses([text]):
-            try:
-                # A name with an unquoted comma leaves a piece that is no address at all.
-                if "@" in address or "@" not in text:
-                    email_validator.validate_email(address, check_deliverability=False)
-            except email_validator.EmailNotValidError as cause:
-                yield f"PyPI refuses the e-mail address in {text!r}: {cause} Correct or remove it."
-                break
+            # A name with an unquoted comma leaves a piece that is no address at all.
+            if "@" in address or "@" not in text:
+                if len(address) > _LONGEST_ADDRESS:  # the validator takes quadratic time
+                    return "It is too long."
+                email_validator.validate_email(address, check_deliverability=False)
+    except email_validator.EmailNotValidError as cause:
+        return str(cause)
+    except RecursionError:
+        return "It is nested too deeply."
+    return ""
 
 
 @rules.pypi_refusal("pypi-license-conflict")

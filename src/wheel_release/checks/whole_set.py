@@ -107,13 +107,18 @@ def same_requires_python(release: SetFacts) -> Faults:
 def sibling_pins(release: SetFacts) -> Faults:
     versions = {p: {f.name.version for f in files} for p, files in release.projects.items()}
     for files in release.variants.values():
-        for need, file in {need: f for f in files for need in f.requirements}.items():
-            offered = sorted(versions.get(need.name, ()))
-            if offered and not any(need.specifier.contains(v, prereleases=True) for v in offered):
+        needs = {need: f for f in files for need in f.requirements if need.name in versions}
+        met = {n for n in needs if any(n.specifier.filter(versions[n.name], prereleases=True))}
+        met_names = {need.name for need in met}
+        for need, file in needs.items():
+            if need not in met:
                 yield Fault(
-                    f"It requires {need}, but the set has {need.name} {phrases.some(offered)}. "
+                    f"It requires {need}, but the set has {need.name} "
+                    f"{phrases.some(sorted(versions[need.name]))}. "
                     "Update the pin; rewrite-wheel moves pins along with a local version.",
                     file.path,
+                    # An old Python, say, may be held at an earlier release on purpose.
+                    is_mild=need.marker is not None and need.name in met_names,
                 )
 
 

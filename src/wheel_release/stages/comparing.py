@@ -25,11 +25,11 @@ class _Published:
 
 def compare_with_last_release(release: SetFacts, place: str) -> list[Finding]:
     is_remote = place.lower().startswith(("http://", "https://"))
+    ours = {file.path.resolve() for file in release.files}
     findings: list[Finding] = []
     with tempfile.TemporaryDirectory(prefix="wheel-release-") as scratch:
         for (project, _), files in release.variants.items():
             listed = _in_index(place, project, Path(scratch)) if is_remote else _in_folder(place)
-            ours = {file.path.resolve() for file in files}
             published = [
                 item
                 for item in _with_valid_names(listed)
@@ -59,7 +59,7 @@ def _compare(
         for new in (successors if wheels else [])
     ]
     matches.sort(key=lambda match: (_likeness(match[0].name, match[1].name), -match[1].size))
-    pairs = [(_read(old, new), new) for old, new in matches[::-1][:most_pairs]]
+    pairs = [(read, new) for old, new in matches[::-1][:most_pairs] if (read := _read(old, new))]
     if baseline:
         activity.say(f"Comparing {files[0].name.project} {version} with {baseline}")
     names = [item.name for item in earlier]
@@ -78,11 +78,16 @@ def _likeness(old: DistName, new: DistName) -> tuple[bool, ...]:
     )
 
 
-def _read(published: _Published, successor: FileFacts) -> FileFacts:
+def _read(published: _Published, successor: FileFacts) -> FileFacts | None:
+    """A broken wheel in the last release must not stop the release that mends it."""
     path = published.fetch()
-    wheel = Wheel(path)
     file = FileFacts(path, published.name, path.stat().st_size, successor.settings)
-    return describe_wheel(file, wheel, wheel.metadata)
+    try:
+        wheel = Wheel(path)
+        return describe_wheel(file, wheel, wheel.metadata)
+    except ReleaseError as unreadable:
+        activity.say(f"Not comparing contents with {path.name}: {unreadable}")
+        return None
 
 
 def _with_valid_names(listed: Iterator[tuple[str, Callable[[], Path]]]) -> Iterator[_Published]:

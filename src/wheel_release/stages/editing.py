@@ -18,6 +18,7 @@ from wheel_release.findings import Finding, ReleaseError, UsageError
 from wheel_release.results import Block, Listing
 from wheel_release.stages.options import DEFAULT_FILES, Files
 from wheel_release.wheels.editing import rewrite
+from wheel_release.wheels.editing.identity import require_matching_metadata
 from wheel_release.wheels.editing.plan import Plan
 from wheel_release.wheels.names import WheelName, decode_plus
 from wheel_release.wheels.scan import Scan
@@ -58,6 +59,8 @@ class Batch:
 
     def write(self, scan_of: Callable[[Plan], Scan]) -> list[Path]:
         """Outputs appear together, after the last is whole. Inputs go only after that."""
+        for each in self.plans:
+            require_matching_metadata(each)
         targets = {source: self._target(source) for source in self._sources}
         if self._in_place:
             targets = self._without_finished(targets, scan_of)

@@ -17,7 +17,12 @@ from wheel_release.wheels.editing.retag import retag
 
 LIBRARIES = ("auditwheel", "zlib-ng")
 
-_JUDGED_FAMILIES = re.compile("m.{2,5}linux|mac|osx|win|linux|any")
+# Their binaries are not judged. Any other unknown tag is a misspelling, which would escape too.
+_OTHER_SYSTEMS = (
+    "aix", "android", "cygwin", "dragonfly", "emscripten", "freebsd", "gnu", "haiku", "illumos",
+    "ios", "mingw", "msys", "netbsd", "openbsd", "os390", "os400", "pyemscripten", "pyodide",
+    "solaris", "sunos", "tvos", "visionos", "wasi", "watchos", "xros",
+)  # fmt: skip
 
 
 def _parse_tags(text: str) -> str:
@@ -29,9 +34,8 @@ def _parse_tags(text: str) -> str:
 
 def _parse_platform_tags(text: str) -> str:
     tags = _parse_tags(text)
-    for tag in tags.split("."):
-        # A misspelt tag would be of no known family, and so escape every check.
-        if Platform.parse(tag).family is Family.OTHER and _JUDGED_FAMILIES.match(tag):
+    for tag in [] if tags == "auto" else tags.split("."):
+        if Platform.parse(tag).family is Family.OTHER and not tag.startswith(_OTHER_SYSTEMS):
             raise ValueError(
                 f"{tag!r} is not a platform tag. Write auto, or a tag such as "
                 "manylinux_2_28_x86_64, macosx_11_0_arm64 or win_amd64."

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 
-_FIELD = re.compile(rb"([!-9;-~]+):[^\n]*\n?(?:[ \t][^\n]*\n?)*")
+_FIELD = re.compile(rb"([!-9;-~]+):[^\n]*\n?(?:[ \t][^\n]*\n?)*+")
 
 
 class Headers:
@@ -20,6 +20,10 @@ class Headers:
 
     def __bytes__(self) -> bytes:
         return b"".join(text for _, text in self._fields) + self._body
+
+    @property
+    def names(self) -> frozenset[str]:
+        return frozenset(key for key, _ in self._fields)
 
     def values(self, name: str) -> list[str]:
         return [_value(text) for key, text in self._fields if key == name.lower()]

@@ -28,4 +28,9 @@ class Limit:
 MEMBERS = Limit("The number of members", 1_000_000, "Split the project.", "{:,}".format)
 UNPACKED = Limit("The unpacked size", 64 << 30, "Split the project.")
 METADATA = Limit("A metadata file", 16 << 20, "Shorten it; most often it is the description.")
+PATH = Limit("The length of a path", 4096, "Shorten it.", "{:,} bytes".format)
+FIELD_NAMES = Limit("The number of different metadata fields", 1000, "Build it again.", str)
+# Python refuses to read a longer number.
+DIGITS = Limit("A number in a version", 4300, "Shorten it.", "{:,} digits".format)
+RECORD_ROWS = Limit("The number of rows in RECORD", 2_000_000, "Build it again.", "{:,}".format)
 RECORD = Limit("RECORD", 256 << 20, "Split the project, or shorten its paths.")

@@ -41,7 +41,8 @@ def scan(
     threads: int | None = None,
 ) -> Scan:
     """A member is hashed with the algorithm of its RECORD row, or else with SHA-256."""
-    chosen = [m for m in (wheel.members if members is None else members) if not m.is_folder]
+    given = wheel.members if members is None else members
+    chosen = [member for member in given if member.size or not member.is_folder]
     total = sum(member.size for member in chosen)
     with activity.progress(f"Reading {wheel.path.name}", total) as advance:
         scanner = _Scanner(wheel, advance, hashes=hashes, binaries=binaries)

@@ -10,6 +10,7 @@ from pathlib import Path
 from wheel_release.findings import ReleaseError
 from wheel_release.parallel import stop_if_abandoned
 from wheel_release.wheels import limits
+from wheel_release.wheels.metadata_limits import within_limits
 
 
 class _BoundedGzip(gzip.GzipFile):
@@ -46,6 +47,8 @@ class Sdist:
         with open_sdist(path) as archive:
             for member in archive:
                 stop_if_abandoned()
+                if member.size < 0:  # tarfile would go back, and round for ever
+                    raise tarfile.ReadError(f"{member.name} has a negative size")
                 self.members.append(member)
                 self.unpacked_size += member.size
                 limits.MEMBERS.enforce(len(self.members), path)
@@ -60,4 +63,4 @@ class Sdist:
         if self._pkg_info is None:
             message = "Its top folder has no PKG-INFO. Build the sdist with build-dist."
             raise ReleaseError("sdist-pkg-info-missing", message, self.path)
-        return self._pkg_info
+        return within_limits(self._pkg_info, self.path)

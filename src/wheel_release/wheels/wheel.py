@@ -8,6 +8,7 @@ from wheel_release import phrases
 from wheel_release.findings import ReleaseError
 from wheel_release.wheels import limits
 from wheel_release.wheels.member_reader import DamagedMemberError, MemberReader
+from wheel_release.wheels.metadata_limits import within_limits
 from wheel_release.wheels.modules import module_names
 from wheel_release.wheels.names import WheelName
 from wheel_release.wheels.record import SIGNATURES, Record
@@ -66,9 +67,10 @@ class Wheel:
         member = self.dist_info_member(file_name)
         with self.path.open("rb") as file:
             try:
-                return b"".join(MemberReader(file, member).chunks())
+                raw = b"".join(MemberReader(file, member).chunks())
             except DamagedMemberError as cause:
                 raise self.damage(member, cause) from cause
+        return within_limits(raw, self.path) if file_name == "METADATA" else raw
 
     @cached_property
     def metadata(self) -> bytes:
@@ -77,8 +79,14 @@ class Wheel:
     @cached_property
     def record(self) -> Record:
         """Empty when the wheel has no RECORD."""
-        present = self.record_path in self.files
-        return Record.parse(self.read_dist_info("RECORD")) if present else Record()
+        if self.record_path not in self.files:
+            return Record()
+        raw = self.read_dist_info("RECORD")
+        # Parsed, a row or a cell takes a hundred times the byte that makes it.
+        if len(raw) > limits.RECORD_ROWS.most:
+            rows = max(raw.count(b"\n"), raw.count(b"\r"), raw.count(b",") // 2)
+            limits.RECORD_ROWS.enforce(rows, self.path)
+        return Record.parse(raw)
 
     @cached_property
     def installed_paths(self) -> list[str]:

@@ -15,6 +15,7 @@ from wheel_release.wheels import zip_format as zf
 from wheel_release.wheels.zip_format import Member
 
 _LONGEST_COMMENT = 0xFFFF
+_LONGEST_PATH = limits.PATH.most
 _DESCRIPTOR_LENGTHS = (12, 16, 20, 24)  # with or without its magic; 32- or 64-bit sizes
 _ZIP64_EXTRA_LENGTHS = (0, 8, 16, 24, 28)
 
@@ -93,6 +94,8 @@ class ZipDirectory:
         ) = zf.CENTRAL_HEADER.unpack(read(zf.CENTRAL_HEADER.size))  # fmt: skip
         if magic != zf.CENTRAL_MAGIC:
             raise self._damaged(f"entry {len(self.members) + 1} of its directory is not an entry")
+        if name_length > _LONGEST_PATH:  # spares each member a call
+            limits.PATH.enforce(name_length, self._path)
         raw_name = read(name_length)
         name = self._decode(raw_name, flags)
         if extra_length:

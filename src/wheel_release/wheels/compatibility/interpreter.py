@@ -10,12 +10,28 @@ from wheel_release.wheels.compatibility.breach import Breach, Kind
 
 _SUFFIX_PYTHON = re.compile(r"(cpython-|cp|pypy)(\d+)(t?)")
 _TAG_PYTHON = re.compile(r"(cp|pp)(\d\d+)")
+_SUFFIX_MACHINES = {
+    "-x86_64-linux": "x86_64",
+    "-aarch64-linux": "aarch64",
+    "-i386-linux": "i686",
+    "-arm-linux": "armv7l",
+    "-win32": "x86",
+    "-win_amd64": "amd64",
+    "-win_arm64": "arm64",
+}
 
 
 def module_of(path: str) -> str:
     """`a/b.cpython-312-darwin.so` and `a/b.abi3.so` are both `a/b`."""
     found = EXTENSION_NAME.search(path)
     return path[: found.end("module")] if found else path
+
+
+def named_machine(path: str) -> str:
+    """The architecture that an extension module's name is for. Empty where it does not say."""
+    found = EXTENSION_NAME.search(path)
+    suffix = (found and found["abi"]) or ""
+    return next((machine for mark, machine in _SUFFIX_MACHINES.items() if mark in suffix), "")
 
 
 def interpreter_breaches(

@@ -77,13 +77,17 @@ class Platform:
     def architectures(self) -> tuple[str, ...]:
         if self.family is Family.MACOSX:
             return MACOS_BUNDLES.get(self.machine, (self.machine,))
-        # An ELF header does not tell the 32-bit Arm generations apart.
-        return ("armv7l",) if self.machine.startswith("armv") else (self.machine,)
+        # An ELF header does not tell the generations of a 32-bit processor apart.
+        if self.machine.startswith("armv"):
+            return ("armv7l",)
+        return ("i686",) if self.machine in ("i386", "i486", "i586") else (self.machine,)
 
     @property
     def is_installable(self) -> bool:
-        """From macOS 11 on, installers look only for tags that end the version with `_0`."""
-        return self.family is not Family.MACOSX or self.version[0] < 11 or self.version[1] == 0
+        """From macOS 11 on, installers look only for `_0`; and no Arm Mac is older than that."""
+        if self.family is not Family.MACOSX:
+            return True
+        return self.machine != "arm64" if self.version[0] < 11 else self.version[1] == 0
 
     def has_foreign_libc(self, binary: Binary) -> bool:
         return binary.libc == _FOREIGN_LIBC.get(self.family)

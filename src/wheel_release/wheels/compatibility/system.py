@@ -10,7 +10,7 @@ from wheel_release.wheels.binaries.elf import HOST_ARCHITECTURES
 from wheel_release.wheels.binaries.model import OsVersion, dotted
 from wheel_release.wheels.compatibility import manylinux
 from wheel_release.wheels.compatibility.breach import Breach, Kind
-from wheel_release.wheels.compatibility.interpreter import module_of
+from wheel_release.wheels.compatibility.interpreter import module_of, named_machine
 from wheel_release.wheels.compatibility.platform import (
     FIRST_ARM_MACOS,
     Family,
@@ -43,20 +43,40 @@ def platform_breaches(platform: Platform, binaries: Binaries) -> Iterator[Breach
     code = host_code(binaries)
     if platform.family is Family.ANY:
         yield from _native_in_any(code)
-    unknown_machine = platform.format is Format.ELF and HOST_ARCHITECTURES.isdisjoint(
-        platform.architectures
-    )
-    if platform.format is None or unknown_machine:
+    if platform.format is None or _is_for_an_unknown_machine(platform, binaries):
         return
     for architecture in platform.architectures:
         yield from _unloadable(platform, architecture, code)
     code = runnable(platform, code)
+    yield from _misnamed(platform, code)
     if platform.family is Family.MACOSX:
         yield from _newer_macos(platform, code)
     if platform.family is Family.MANYLINUX:
         yield from _newer_linux(platform, code)
     if platform.family in (Family.MANYLINUX, Family.MUSLLINUX):
         yield from _unbundled(platform, code)
+
+
+def _is_for_an_unknown_machine(platform: Platform, binaries: Binaries) -> bool:
+    """Such as mips64. Without code for one, the tag is a misspelling, such as `linux_arm64`."""
+    return (
+        platform.format is Format.ELF
+        and HOST_ARCHITECTURES.isdisjoint(platform.architectures)
+        and any(binary.architectures[0].startswith("machine-") for binary in binaries.values())
+    )
+
+
+def _misnamed(platform: Platform, code: Binaries) -> Iterator[Breach]:
+    """A cross build may name its extension modules after the machine that built them."""
+    extensions = {path: b for path, b in code.items() if b.role is Role.EXTENSION}
+    wrong = [p for p, b in extensions.items() if named_machine(p) not in ("", *b.architectures)]
+    found = {module_of(path) for path in extensions.keys() - wrong}
+    if paths := [path for path in wrong if module_of(path) not in found]:
+        yield Breach(
+            Kind.ARCHITECTURE,
+            f"Python on {platform.tag} does not find {phrases.some(paths)}, whose name is for "
+            "another architecture than its code. Give the cross build the target's EXT_SUFFIX.",
+        )
 
 
 def _native_in_any(code: Binaries) -> Iterator[Breach]:

@@ -27,19 +27,21 @@ class Plan:
     timestamp: int | None = None
     changes: list[str] = field(default_factory=list)  # for the report
     findings: list[Finding] = field(default_factory=list)
+    _originals: dict[str, bytes] = field(default_factory=dict)
     _headers: dict[str, Headers] = field(default_factory=dict)
 
     def headers(self, file_name: str) -> Headers:
         """METADATA or WHEEL, to edit in place."""
         if file_name not in self._headers:
-            self._headers[file_name] = Headers(self.wheel.read_dist_info(file_name))
+            self._originals[file_name] = self.wheel.read_dist_info(file_name)
+            self._headers[file_name] = Headers(self._originals[file_name])
         return self._headers[file_name]
 
     def new_contents(self) -> dict[str, bytes]:
         return {
             f"{self.wheel.dist_info}/{file_name}": bytes(headers)
             for file_name, headers in self._headers.items()
-            if bytes(headers) != self.wheel.read_dist_info(file_name)
+            if bytes(headers) != self._originals[file_name]
         }
 
     def new_path(self, path: str) -> str:

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from wheel_release.findings import error, warning
 from wheel_release.wheels.compatibility.breach import Breach, Kind
+from wheel_release.wheels.compatibility.installable import impossible_abi, unknown_platforms
 from wheel_release.wheels.compatibility.interpreter import interpreter_breaches
-from wheel_release.wheels.compatibility.platform import Family, Platform, macos_tag
+from wheel_release.wheels.compatibility.platform import Family, Platform
 from wheel_release.wheels.compatibility.system import Binaries, platform_breaches
 from wheel_release.wheels.editing.plan import Plan
 
@@ -34,13 +35,10 @@ def retag(plan: Plan, binaries: Binaries, *, python: str, abi: str, platform: st
             plan.findings.append(error("tag-not-honoured", breach.message, plan.wheel.path))
         else:
             plan.findings.append(warning("tag-doubtful", breach.message, plan.wheel.path))
-    for target in platforms:
-        if not target.is_installable:
-            better = macos_tag(target.version, target.machine)
-            message = (
-                f"No installer looks for {target.tag}. The next tag that they know is {better}."
-            )
-            plan.findings.append(error("platform-tag-uninstallable", message, plan.wheel.path))
+    for message in unknown_platforms(new):
+        plan.findings.append(error("platform-tag-uninstallable", message, plan.wheel.path))
+    for message in impossible_abi(new):  # a second retag may yet supply the other half
+        plan.findings.append(warning("abi-tag-uninstallable", message, plan.wheel.path))
 
 
 def _refuses(breach: Breach, was_repaired: bool) -> bool:

@@ -1,0 +1,19 @@
+"""Refuses METADATA or PKG-INFO that would crash or stall the libraries that parse it."""
+
+import re
+from pathlib import Path
+
+from wheel_release.wheels import limits
+from wheel_release.wheels.headers import Headers
+
+_VERSIONED = ("Version", "Requires-Python", "Requires-Dist", "Provides-Dist", "Obsoletes-Dist")
+_LONG_NUMBER = re.compile(r"\d{20,}")
+
+
+def within_limits(raw: bytes, file: Path) -> bytes:
+    if len(raw) > limits.DIGITS.most:
+        headers = Headers(raw)
+        limits.FIELD_NAMES.enforce(len(headers.names), file)
+        text = " ".join(value for name in _VERSIONED for value in headers.values(name))
+        limits.DIGITS.enforce(max(map(len, _LONG_NUMBER.findall(text)), default=0), file)
+    return raw
