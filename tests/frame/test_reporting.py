@@ -1,5 +1,6 @@
 """Text from a tag, a file name, metadata or a log stays text wherever it is reported."""
 
+import io
 import json
 import re
 import sys
@@ -11,6 +12,7 @@ from tests.support.cli import run
 from tests.support.dists import make_wheel
 from wheel_release.reporting import markdown
 from wheel_release.reporting.safe_text import Scrubber, defuse
+from wheel_release.reporting.terminal import Terminal
 from wheel_release.results import Listing, Note, Result, Table
 
 HOSTILE = (
@@ -114,6 +116,16 @@ def test_secrets_are_hidden_even_when_coloured_or_inside_a_url():
     scrub = Scrubber()
     scrub.conceal("hunter22")
     assert scrub("hun\x1b[1mter22 at https://me:p%40ss@host/x") == "*** at https://***@host/x"
+
+
+def test_a_long_name_leaves_room_for_the_bar_and_its_figures(monkeypatch):
+    for name, value in {"TERM": "xterm", "COLUMNS": "80", "FORCE_COLOR": "1"}.items():
+        monkeypatch.setenv(name, value)
+    screen = io.StringIO()
+    screen.isatty = lambda: True
+    with Terminal(screen, Scrubber()).progress(f"Reading {'x' * 90}.whl", 256 << 20) as advance:
+        advance(128 << 20)
+    assert re.search(r"Reading x+… \S.* 128.0/256.0 MiB", Scrubber()(screen.getvalue()))
 
 
 def test_colour_only_on_request():

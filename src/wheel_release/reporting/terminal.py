@@ -16,6 +16,8 @@ from wheel_release.results import Block, Listing, Table
 
 _BOLD, _RED, _GREEN, _YELLOW = "1", "1;31", "1;32", "1;33"
 _BAR_FROM_BYTES = 8 << 20
+_BAR_WIDTH = 15
+_BAR_COLUMNS = _BAR_WIDTH + len("  1000.0/1000.0 MiB 0:00:00")
 _SECONDS_BETWEEN_LOG_LINES = 5
 
 
@@ -88,13 +90,17 @@ class Terminal:
             return
         import rich.console
         import rich.progress
+        import rich.table
 
+        # One line at any width: a long file name is cut, and the figures are not.
+        console = rich.console.Console(file=self._stream)
+        room = rich.table.Column(no_wrap=True, max_width=max(console.width - _BAR_COLUMNS, 1))
         bar = rich.progress.Progress(
-            rich.progress.TextColumn("{task.description}", markup=False),
-            rich.progress.BarColumn(),
+            rich.progress.TextColumn("{task.description}", markup=False, table_column=room),
+            rich.progress.BarColumn(_BAR_WIDTH),
             rich.progress.DownloadColumn(binary_units=True),
             rich.progress.TimeRemainingColumn(),
-            console=rich.console.Console(file=self._stream),
+            console=console,
             transient=True,
             redirect_stdout=False,
             redirect_stderr=False,
