@@ -5,13 +5,13 @@ import sys
 import tarfile
 import time
 import zipfile
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import pytest
 
 from tests.support import binaries
 from tests.support.cli import run
-from tests.support.dists import assert_installable, contents
+from tests.support.dists import assert_installable, contents, make_wheel
 from tests.support.projects import (
     COMMIT_TIME,
     FLIT,
@@ -22,9 +22,12 @@ from tests.support.projects import (
     snapshot,
     write,
 )
+from wheel_release.building.backend import names_missing_compiler
 from wheel_release.building.leftovers import Leftovers
 from wheel_release.building.repair import repair_command
+from wheel_release.building.reproducible import unpack_sdist
 from wheel_release.environments.interpreter import find_interpreters
+from wheel_release.findings import ReleaseError
 
 PURE = {"pyproject.toml": SETUPTOOLS + PROJECT, "demo/__init__.py": ""}
 WHEEL, SDIST = "demo-1.2.0-py3-none-any.whl", "demo-1.2.0.tar.gz"
@@ -33,6 +36,8 @@ NATIVE = PURE | {
     "Extension('demo.ext', ['ext.c'], extra_compile_args=['-g'])])",
     "ext.c": "int f(void) { return 1; }",
 }
+OWN_BACKEND = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
+IDLE = {"pyproject.toml": OWN_BACKEND, "backend.py": "build_sdist = lambda *_: 'demo-1.zip'"}
 
 
 def build(root, *arguments, code=0, env=None):
@@ -120,10 +125,45 @@ def test_libraries_that_another_tool_put_in_build_lib_stay_in_reach(tmp_path):
     assert (tmp_path / "build/lib/libz.so").is_file()
 
 
+def test_the_index_of_an_earlier_rehearsal_is_stale_and_a_committed_one_is_not(tmp_path):
+    wheel = make_wheel(tmp_path / "dist")
+    run("publish-index", wheel, "--to", tmp_path / "fixture")
+    commit(tmp_path)
+    run("publish-index", wheel, "--to", tmp_path / "site")
+    leftovers = Leftovers(tmp_path, [], [])
+    assert leftovers.includes(PurePosixPath("site/simple/demo", WHEEL))
+    assert not leftovers.includes(PurePosixPath("fixture/simple/demo", WHEEL))
+
+
 def test_a_python_may_be_named_as_setup_python_reports_it(monkeypatch):
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent))
     version = "{}.{}.{}".format(*sys.version_info)
     assert [found.version for found in find_interpreters([version])] == [version]
+
+
+@pytest.mark.parametrize("target", ["../README.md", "../../README.md", "/README.md"])
+def test_a_link_that_leaves_the_sdist_is_named(tmp_path, target):
+    link = tarfile.TarInfo("demo-1.2.0/README.md")
+    link.type, link.linkname = tarfile.SYMTYPE, target
+    with tarfile.open(tmp_path / SDIST, "w:gz") as archive:
+        archive.addfile(link)
+    with pytest.raises(ReleaseError, match=f"README.md is a link to {target}"):
+        unpack_sdist(tmp_path / SDIST, tmp_path / "source")
+
+
+@pytest.mark.parametrize(
+    ("line", "missing"),
+    [
+        ("error: command 'gcc' failed: no such file or directory", True),
+        ("error: linker `cc` not found", True),
+        ("meson.build:1:0: error: unknown compiler(s): [['cc']]", True),
+        ("gcc: error: ext.c: no such file or directory", False),
+        ("ext.cc:1:10: fatal error: ext.h: no such file or directory", False),
+        ("ext.cc:3:1: error: unknown type name 'x'", False),
+    ],
+)
+def test_a_missing_source_is_not_a_missing_compiler(line, missing):
+    assert names_missing_compiler(line) == missing
 
 
 def test_files_above_the_package_need_a_build_in_the_tree(tmp_path):
@@ -145,8 +185,7 @@ def test_a_failing_back_end_cannot_command_the_runner(tmp_path):
         "    print('::error::a ##[error]b', config_settings, os.environ['CARGO_BUILD_TARGET'])\n"
     )
     backend += "    raise SystemExit('no luck')"
-    table = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
-    write(tmp_path, {"pyproject.toml": table, "backend.py": backend})
+    write(tmp_path, {"pyproject.toml": OWN_BACKEND, "backend.py": backend})
     env = {"GITHUB_ACTIONS": "true", "CARGO_BUILD_TARGET": "i686-pc-windows-msvc"}
     settings = [f"--config-settings={text}" for text in ("a=1", "a=2", "b=c=d")]
     result = build(tmp_path, *settings, code=1, env=env)
@@ -170,6 +209,7 @@ def test_the_image_points_to_the_composite_action_for_a_compiler(tmp_path):
         (PURE, ["--python", "3.99"], "python-not-found", "3.99"),
         (PURE, ["--build-requires", "x"], "input-invalid", "--no-isolation"),
         (PURE, ["--repair-to", "manylinux"], "input-invalid", "manylinux_2_28_x86_64"),
+        (IDLE, [], "build-failed", "no such .tar.gz file"),
         ({"pyproject.toml": "[build-system"}, [], "build-failed", "pyproject.toml"),
         ({"pyproject.toml": "\ufeff" + SETUPTOOLS}, [], "build-failed", "byte-order mark"),
     ],

@@ -14,12 +14,28 @@ import build
 from wheel_release import activity, process
 from wheel_release.environments.interpreter import Interpreter
 from wheel_release.environments.venv import Environment
+from wheel_release.files import SDIST_SUFFIX, WHEEL_SUFFIX
 from wheel_release.findings import ReleaseError
 
 Kind = Literal["sdist", "wheel"]
 
-_TOOL = r"\b(gcc|cc|g\+\+|c\+\+|clang|nvcc|cargo|rustc?|cmake|make|compilers?|linker)(?!\w)"
+_TOOL = r"(?<![.\w])(gcc|cc|g\+\+|c\+\+|clang|nvcc|cargo|rustc?|cmake|make|compilers?|linker)(?!\w)"
 _ABSENT = r"not found|no such file|not installed|can.?t find|could not find|unable to|unknown"
+# A compiler that says a source file or header is absent is itself present.
+_ABSENT_SOURCE = r"^\S+: (fatal )?error: .*\.\w+'?(: no such file| file not found)"
+
+
+def names_missing_compiler(line: str) -> bool:
+    names_one = re.search(_TOOL, line) and re.search(_ABSENT, line)
+    return bool(names_one and not re.search(_ABSENT_SOURCE, line))
+
+
+def _delivered(kind: Kind, path: Path) -> Path:
+    suffix = SDIST_SUFFIX if kind == "sdist" else WHEEL_SUFFIX
+    if not (path.name.endswith(suffix) and path.is_file()):
+        message = f"The back end names {path.name} as its {kind}, but wrote no such {suffix} file."
+        raise ReleaseError("build-failed", f"{message} Check its version and settings.")
+    return path
 
 
 @dataclass(frozen=True)
@@ -68,7 +84,7 @@ class Backend:
                     extra = self._settings.extra_requirements
                     self._install(self._environment, {*builder.build_system_requires, *extra})
                     self._install(self._environment, builder.get_requires_for_build(kind, settings))
-                return Path(builder.build(kind, self._home / kind, settings))
+                return _delivered(kind, Path(builder.build(kind, self._home / kind, settings)))
             except (build.BuildException, build.BuildBackendException, UnicodeError) as cause:
                 raise self._failure(kind, source, cause, hint) from cause
             finally:
@@ -94,15 +110,16 @@ class Backend:
 
     def _failure(self, kind: Kind, source: Path, cause: Exception, hint: str) -> ReleaseError:
         output = "" if self._last.ok else self._last.output
-        lines = output.lower().splitlines()
         pyproject = source / "pyproject.toml"
-        if any(re.search(_TOOL, line) and re.search(_ABSENT, line) for line in lines):
+        if any(map(names_missing_compiler, output.lower().splitlines())):
             hint = f"A compiler seems to be missing. Install it. {hint}"
             if os.environ.get("WHEEL_RELEASE_IMAGE"):
                 hint = (
                     "The Docker action has no compiler. Use the composite action, "
                     "actions/build-dist, which builds with the runner's."
                 )
+        elif self._last.exit_code < 0:
+            hint = f"Signal {-self._last.exit_code} ended it. Check that memory did not run out."
         elif pyproject.is_file() and pyproject.read_bytes().startswith(b"\xef\xbb\xbf"):
             hint = (
                 "pyproject.toml starts with a byte-order mark, which pip refuses. Save it without."

@@ -26,6 +26,11 @@ class Leftovers:
         build = self._root / "build"
         if not self._is_tracked(build) and not any(build.glob("*.py")):
             self._generated.append(build)
+        self._generated += [  # the indexes of earlier rehearsals
+            page.parent
+            for page in self._root.glob("*/simple/index.html")
+            if b"pypi:repository-version" in page.read_bytes() and not self._is_tracked(page.parent)
+        ]
 
     def includes(self, relative: PurePosixPath) -> bool:
         """Whether a member of what was built is stale output that the back end swept up."""

@@ -2,6 +2,7 @@
 
 import gzip
 import os
+import posixpath
 import shutil
 import tarfile
 import tempfile
@@ -14,7 +15,7 @@ from pathlib import Path, PurePosixPath
 from filelock import FileLock, Timeout
 
 from wheel_release import activity, phrases
-from wheel_release.findings import Finding, UsageError
+from wheel_release.findings import Finding, ReleaseError, UsageError
 from wheel_release.versions.git import Checkout
 from wheel_release.wheels.editing import rewrite
 from wheel_release.wheels.editing.plan import Plan
@@ -114,7 +115,19 @@ def unpack_sdist(sdist: Path, folder: Path) -> Path:
     with open_sdist(sdist) as archive:
         archive.extraction_filter = getattr(tarfile, "data_filter", None)  # from Python 3.11.4
         for member in archive.getmembers():
+            _require_link_inside(sdist, member)
             # With the commit's time, cargo would take an edited file for one it has compiled.
             member.mtime = int(time.time())
         archive.extractall(folder)
     return next(folder.iterdir())
+
+
+def _require_link_inside(sdist: Path, member: tarfile.TarInfo) -> None:
+    top = member.name.partition("/")[0]
+    target = posixpath.normpath(posixpath.join(posixpath.dirname(member.name), member.linkname))
+    if member.issym() and target.partition("/")[0] != top:
+        message = (
+            f"{member.name} is a link to {member.linkname}, which is outside the sdist, so no one "
+            "can build from it. Copy the file in or leave it out, or pass --only wheel."
+        )
+        raise ReleaseError("build-failed", message, sdist.name)
