@@ -13,6 +13,7 @@ _ASIDE = ".wheel-release-aside"
 _BUILD_FOLDERS = ("build/lib", "build/lib.*", "build/bdist.*", "build/temp.*", "build/scripts-*")
 # setuptools adds every file that an old SOURCES.txt names.
 _EGG_INFO = ("*.egg-info", "*/*.egg-info")
+_OUR_INDEX = b'<meta name="generator" content="wheel-release">'
 
 
 class Leftovers:
@@ -29,7 +30,7 @@ class Leftovers:
         self._generated += [  # the indexes of earlier rehearsals
             page.parent
             for page in self._root.glob("*/simple/index.html")
-            if b"pypi:repository-version" in page.read_bytes() and not self._is_tracked(page.parent)
+            if _OUR_INDEX in page.read_bytes() and not self._is_tracked(page.parent)
         ]
 
     def includes(self, relative: PurePosixPath) -> bool:
