@@ -101,6 +101,21 @@ def test_finds_a_draft_and_an_asset_on_later_pages(github, dist):
     assert github.release is draft
 
 
+def test_a_repository_may_have_more_releases_than_github_lists(github, dist):
+    for number in range(1001):
+        github.add_release(tag_name=f"nightly-{number}", draft=False)
+    wheel = make_wheel(dist)
+    github.add_asset(github.add_release(), wheel.name, wheel.read_bytes())
+    assert publish_github(github, wheel, "--dry-run")["skipped"] == [wheel.name]
+
+
+@pytest.mark.parametrize(("draft", "remedy"), [(True, "delete that asset"), (False, "new version")])
+def test_a_conflict_costs_a_version_only_once_published(github, dist, draft, remedy):
+    wheel = make_wheel(dist)
+    github.add_asset(github.add_release(draft=draft), wheel.name, b"an earlier build")
+    assert remedy in publish_github(github, wheel, code=1).message("published-conflict")
+
+
 def test_a_full_release_takes_no_more(github, dist):
     draft = github.add_release()
     for number in range(999):

@@ -8,6 +8,11 @@ from packaging.utils import canonicalize_name
 from wheel_release.findings import Finding, error, stop_on_errors
 from wheel_release.wheels.distribution import Distribution
 
+NEVER_REPLACED = (
+    "A published file is never replaced. Release a new version, or publish the files of the "
+    "first build."
+)
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -20,6 +25,7 @@ def make_plan(
     files: Sequence[Distribution],
     published_hash: Callable[[Distribution], str | None],
     where: str,
+    conflict_remedy: str = NEVER_REPLACED,
 ) -> Plan:
     """`published_hash` gives the hex SHA-256 that `where` has under a file's name, if any."""
     plan = Plan(where, [], [])
@@ -31,17 +37,18 @@ def make_plan(
         elif published.lower() == file.sha256:
             plan.present.append(file)
         else:
-            conflicts.append(conflict(file, published, where))
+            conflicts.append(conflict(file, published, where, conflict_remedy))
     stop_on_errors(conflicts)
     return plan
 
 
-def conflict(file: Distribution, published: str, where: str) -> Finding:
+def conflict(
+    file: Distribution, published: str, where: str, remedy: str = NEVER_REPLACED
+) -> Finding:
     return error(
         "published-conflict",
         f"{where} already has other bytes under this name: SHA-256 {published} there, "
-        f"{file.sha256} here. A published file is never replaced. Release a new version, "
-        "or publish the files of the first build.",
+        f"{file.sha256} here. {remedy}",
         file.path,
     )
 

@@ -62,7 +62,7 @@ class FakeGithub(Server):
         routes = {
             "GET v3": lambda _: Reply(body={"full_name": "acme/demo", "url": self._repo}),
             "GET v3/git/ref/tags/(.+)": self._ref,
-            "GET v3/tags": lambda r: self._page(r, [{"name": tag} for tag in self.tags]),
+            "GET v3/tags": lambda r: self._page(r, self.tags, lambda tag: {"name": tag}),
             "GET v3/releases": self._list,
             "POST v3/releases": self._create,
             "GET v3/releases/tags/(.+)": self._by_tag,
@@ -81,15 +81,18 @@ class FakeGithub(Server):
     def _ref(self, _, tag):
         return Reply(body={"ref": f"refs/tags/{tag}"}) if tag in self.tags else NOT_FOUND
 
-    def _page(self, request, items):
+    def _page(self, request, items, as_json):
         size = min(int(request.query.get("per_page", 30)), 100)
         page = int(request.query.get("page", 1))
         link = {"Link": f'<{self.url}{request.path}?per_page={size}&page={page + 1}>; rel="next"'}
-        return Reply(200, items[(page - 1) * size :][:size], link if items[page * size :] else {})
+        shown = [as_json(item) for item in items[(page - 1) * size :][:size]]
+        return Reply(200, shown, link if items[page * size :] else {})
 
     def _list(self, request):
+        if int(request.query.get("page", 1)) * int(request.query.get("per_page", 30)) > 1000:
+            return Reply(422, {"message": "Only the first 1000 results are available."})
         listed = [r for r in reversed(self.releases.values()) if r["id"] not in self.unlisted]
-        return self._page(request, [self._release_json(release) for release in listed])
+        return self._page(request, listed, self._release_json)
 
     def _published(self, tag):
         return [r for r in self.releases.values() if r["tag_name"] == tag and not r["draft"]]
@@ -117,7 +120,7 @@ class FakeGithub(Server):
         return [asset for asset in self.assets.values() if asset["release"] == int(number)]
 
     def _list_assets(self, request, number):
-        return self._page(request, [self._asset_json(a) for a in self._assets_of(number)])
+        return self._page(request, self._assets_of(number), self._asset_json)
 
     def _one_asset(self, request, number):
         if not (asset := self.assets.get(int(number))):

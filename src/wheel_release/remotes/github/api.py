@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import islice
 from urllib.parse import quote
 
 import github
@@ -16,6 +17,7 @@ from wheel_release.remotes.addresses import origin, split_login
 from wheel_release.remotes.retries import TransientError, Value, with_retries
 
 _SECONDARY_LIMIT_PAUSE = 60  # what GitHub asks of a client that it gave no time
+_LISTABLE_RELEASES = 1000  # GitHub answers with an error for a page beyond these
 
 
 class GithubApi:
@@ -72,7 +74,8 @@ class GithubApi:
             if not (release := self._repo.get_release(tag)).draft:
                 return [release]
         # Only the list shows all drafts. A release made while we page through it repeats an item.
-        found = {r.id: r for r in self._repo.get_releases() if r.tag_name == tag}
+        newest = islice(self._repo.get_releases(), _LISTABLE_RELEASES)
+        found = {release.id: release for release in newest if release.tag_name == tag}
         return sorted(found.values(), key=lambda release: (release.draft, release.id))
 
     def release(self, release_id: int) -> GitRelease | None:

@@ -14,7 +14,7 @@ from wheel_release import activity, phrases
 from wheel_release.findings import ReleaseError, StageError
 from wheel_release.remotes.github.api import GithubApi
 from wheel_release.remotes.github.assets import Assets, is_complete, optional_field
-from wheel_release.remotes.plan import Plan, conflict, make_plan
+from wheel_release.remotes.plan import NEVER_REPLACED, Plan, conflict, make_plan
 from wheel_release.remotes.retries import TransientError
 from wheel_release.wheels.distribution import Distribution
 
@@ -47,6 +47,12 @@ class TagRelease:
         written = (self._release and optional_field(self._release, "body")) or ""
         return bool(self._notes and written.strip()) and written.split() != self._notes.split()
 
+    @property
+    def _conflict_remedy(self) -> str:
+        if self.is_published:
+            return NEVER_REPLACED
+        return f"The release is still a draft: delete that asset at {self.url}, and run again."
+
     def plan(self, files: Sequence[Distribution], *, to_publish: bool) -> Plan:
         """Find every refusal that can be known beforehand. Changes nothing."""
 
@@ -58,7 +64,7 @@ class TagRelease:
                     f"{self._api.repository} has no tag {self._tag!r}, and publishing would make "
                     "one on the default branch. Push the tag first.",
                 )
-            plan = make_plan(files, self._published_hash, self.where)
+            plan = make_plan(files, self._published_hash, self.where, self._conflict_remedy)
             self._require_room(plan.missing)
             if to_publish:
                 self._require_whole_draft(files)
@@ -182,7 +188,7 @@ class TagRelease:
     def _holds(self, file: Distribution) -> bool:
         published = self._published_hash(file)
         if published and published != file.sha256:
-            raise StageError([conflict(file, published, self.where)])
+            raise StageError([conflict(file, published, self.where, self._conflict_remedy)])
         return published is not None
 
     def _require_room(self, missing: Sequence[Distribution]) -> None:
