@@ -8,6 +8,7 @@ from urllib.parse import quote
 import pytest
 
 from tests.publishing.fakes.certificates import Authority
+from tests.publishing.fakes.oidc import FakeOidc
 from tests.publishing.fakes.pypi import FakePypi
 from tests.publishing.fakes.server import Reply, Server, any_upload
 from tests.publishing.helpers import publish_github, publish_pypi
@@ -164,3 +165,12 @@ def test_a_private_authority_must_be_named(start, dist, tmp_path, pauses):
     (bundle := tmp_path / "authority.pem").write_text(authority.pem)
     trusting = {"TWINE_PASSWORD": PASSWORD, "REQUESTS_CA_BUNDLE": bundle}
     assert publish_pypi(pypi, *call, env=trusting)["uploaded"] == [wheel.name]
+
+
+def test_the_jobs_identity_is_fetched_with_the_same_authority(start, pypi, dist, tmp_path):
+    authority, oidc = Authority(), FakeOidc()
+    oidc.use_tls(authority.server_context(tmp_path))
+    (bundle := tmp_path / "authority.pem").write_text(authority.pem)
+    env = start(oidc).env | {"ACTIONS_ID_TOKEN_REQUEST_URL": f"{oidc.url}/token?api-version=2.0"}
+    publish_pypi(pypi, make_wheel(dist), env=env | {"REQUESTS_CA_BUNDLE": bundle})
+    assert [r.query for r in oidc.requests] == [{"api-version": "2.0", "audience": pypi.audience}]

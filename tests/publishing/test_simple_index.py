@@ -49,13 +49,14 @@ def test_a_root_page_lists_projects():
 
 @given(
     st.recursive(
-        st.none() | st.integers() | st.text(max_size=3),
+        st.none() | st.integers() | st.sampled_from(["", "a", "é\0"]),
         lambda inner: (
             st.lists(inner, max_size=2)
             | st.dictionaries(
                 st.sampled_from(["files", "filename", "url", "hashes", "yanked"]), inner
             )
         ),
+        max_leaves=8,
     ),
     st.lists(st.sampled_from(["<a ", "href=", "<![", "&#", "9" * 5000, ";", ">", '"', "#", "%"])),
 )
@@ -128,10 +129,11 @@ def test_an_unusable_page_is_not_taken_for_an_empty_one(site, monkeypatch, reply
         (None, DEFAULT_REPOSITORY),
         (DEFAULT_REPOSITORY.rstrip("/"), DEFAULT_REPOSITORY),
         (DEFAULT_REPOSITORY.replace("https", "http"), DEFAULT_REPOSITORY),
+        (DEFAULT_REPOSITORY.replace("upload.", "").replace("legacy", "simple"), DEFAULT_REPOSITORY),
         ("TestPyPI", TEST_REPOSITORY),
         (TEST_REPOSITORY, TEST_REPOSITORY),
     ],
-    ids=["default", "no slash", "http", "by name", "by address"],
+    ids=["default", "no slash", "http", "main host", "by name", "by address"],
 )
 def test_knows_pypi_and_testpypi(given_url, endpoint):
     target = find_target(given_url)

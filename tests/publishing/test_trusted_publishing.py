@@ -71,7 +71,7 @@ def test_a_fresh_token_that_is_refused_ends_the_run(pypi, oidc, dist, accepted, 
 
 
 def test_each_attempt_to_mint_uses_a_new_identity_token(pypi, oidc, dist):
-    oidc.fail(lambda _: True, Reply(503))
+    oidc.fail(lambda _: True, Reply(503), Reply(body="<p>Sign in to the proxy</p>"))
     pypi.fail(minting, pypi.done_but(Reply(502)), pypi.done_but(DROP))
     publish_pypi(pypi, make_wheel(dist), env=oidc.env)
     assert len(set(oidc.issued)) == 3
@@ -91,8 +91,7 @@ def test_a_refusal_is_explained_from_the_claims(pypi, oidc, dist):
 @pytest.mark.parametrize(
     ("env", "remedy"), [({}, "Set TWINE_PASSWORD"), ({"GITHUB_ACTIONS": "true"}, "id-token: write")]
 )
-def test_with_no_login_at_all_only_a_dry_run_passes(pypi, dist, monkeypatch, env, remedy):
-    monkeypatch.setattr("id.detect_credential", lambda _: pytest.fail("other CIs were probed"))
+def test_with_no_login_at_all_only_a_dry_run_passes(pypi, dist, env, remedy):
     make_wheel(dist)
     assert remedy in publish_pypi(pypi, dist, env=env, code=2).message("upload-login-missing")
     assert publish_pypi(pypi, dist, "--dry-run", env=env).ids("warning") == ["upload-login-missing"]

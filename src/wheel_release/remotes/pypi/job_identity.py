@@ -4,7 +4,7 @@ import json
 import os
 from dataclasses import dataclass, field
 
-import id as oidc
+from id import decode_oidc_token
 
 from wheel_release import activity
 from wheel_release.remotes import web
@@ -37,15 +37,18 @@ def why_unavailable() -> str | None:
 
 def fetch_identity(audience: str) -> JobIdentity:
     """One attempt. An index accepts each token once."""
-    # Outside GitHub Actions, `id` would go on to ask other providers and metadata services.
-    if reason := why_unavailable():
-        raise RuntimeError(reason)
-    activity.conceal(os.environ["ACTIONS_ID_TOKEN_REQUEST_TOKEN"])
+    url, bearer = (os.environ[f"ACTIONS_ID_TOKEN_REQUEST_{part}"] for part in ("URL", "TOKEN"))
+    activity.conceal(bearer)
+    # `id.detect_credential` ignores a self-hosted runner's proxy and REQUESTS_CA_BUNDLE.
+    with web.Session(url, f"Bearer {bearer}") as session, web.network_faults():
+        reply = session.get(url, params={"audience": audience})
+    if not reply.ok:
+        reason = f"GitHub gave the job no identity token: {web.describe(reply)}"
+        raise TransientError(reason, web.retry_after(reply.headers))
     try:
-        with web.network_faults():
-            token = oidc.detect_credential(audience) or ""
-        claims = json.loads(oidc.decode_oidc_token(token)[1])
-    except (oidc.IdentityError, ValueError) as cause:
-        raise TransientError(web.shorten(str(cause))) from cause
+        token = reply.json()["value"]
+        claims = dict(json.loads(decode_oidc_token(token)[1]))
+    except (ValueError, LookupError, TypeError, AttributeError) as cause:
+        raise TransientError("GitHub's answer holds no identity token") from cause
     activity.conceal(token, minted=True)
     return JobIdentity(token, claims)

@@ -2,7 +2,7 @@
 
 import requests
 
-from wheel_release.findings import ReleaseError, StageError, UsageError
+from wheel_release.findings import ReleaseError, ServiceError, StageError, UsageError
 from wheel_release.remotes import web
 from wheel_release.wheels.distribution import Distribution
 
@@ -18,6 +18,11 @@ def explain_refusal(
     answer = web.describe(reply)
     status, words, path = reply.status_code, answer.lower(), file.path
     said = f"{where} refused the file: {answer}."
+    if "temporarily disabled" in words:  # PyPI says so with a 403, whatever the token
+        return ServiceError("service-unavailable", f"{said} Run the same command later.", path)
+    if "invalid attestations" in words:
+        remedy = "To publish without them, pass --no-attestations, or set `attestations: false`."
+        return ReleaseError("upload-refused", f"{said} {remedy}", path)
     if "project size too large" in words:
         remedy = "Delete old releases, or ask the index to raise the project's quota."
         return ReleaseError("upload-quota", f"{said} {remedy}", path)

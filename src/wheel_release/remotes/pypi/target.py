@@ -31,10 +31,11 @@ def find_target(repository_url: str | None) -> IndexTarget:
             "Pass the index's upload address as --repository-url.",
         )
     address, login = split_login(address, "repository-url")
+    host = urlsplit(address).netloc.lower().removesuffix(":443")
     for name, endpoint in known.items():
-        if urlsplit(address).netloc.lower().removesuffix(":443") == urlsplit(endpoint).netloc:
-            parts = urlsplit(endpoint)
-            simple = parts._replace(netloc=parts.netloc.removeprefix("upload."), path="/simple/")
+        parts = urlsplit(endpoint)
+        simple = parts._replace(netloc=parts.netloc.removeprefix("upload."), path="/simple/")
+        if host in (parts.netloc, simple.netloc):  # people often give the address they install from
             return IndexTarget(name, endpoint, (simple.geturl(),), True, login)
     folder = as_folder(address)
     guesses = [f"{folder}simple/", f"{folder}+simple/"]
