@@ -6,13 +6,16 @@ import random
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
 from botocore.exceptions import ClientError
 
 from wheel_release.activity import Advance
 from wheel_release.findings import ServiceError
+from wheel_release.remotes.addresses import as_folder
 from wheel_release.remotes.stores.s3_client import code_of, connect, explained, lost_race, status_of
 from wheel_release.remotes.stores.s3_object import HASH_KEY, S3Object, as_checksum
 from wheel_release.remotes.stores.store import Contents, StoredFile
@@ -33,12 +36,17 @@ class S3Store:
         self.label = f"s3://{bucket}/{prefix}".removesuffix("/")
         self._client = connect(self.label)
 
-    @property
+    @cached_property
     def url(self) -> str:
-        # Only boto3 knows whether the bucket goes in the host or the path. No request is made.
+        # Only a real request shows the bucket's region, and whether its name goes in the host or
+        # the path. A presigned address has AWS's global host, which newer regions refuse.
+        asked: list[str] = []
+        self._client.meta.events.register(
+            "before-send.s3.ListObjectsV2", lambda request, **_: asked.append(request.url)
+        )
         with self.explained():
-            signed = self._client.generate_presigned_url("get_object", self._address("x"))
-        return signed.partition("?")[0].removesuffix("x")
+            self._client.list_objects_v2(Bucket=self._bucket, Prefix=self._prefix, MaxKeys=1)
+        return as_folder(asked[-1].partition("?")[0]) + quote(self._prefix)
 
     def page_names(self, folder: str) -> list[str]:
         """Website endpoints serve the first. The REST endpoint takes the path as the key."""

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import boto3.session
+import urllib3
 from botocore import exceptions
 from botocore.config import Config
 
@@ -20,6 +21,7 @@ BROKEN_TRANSFER = (
     exceptions.ConnectionError,
     exceptions.HTTPClientError,
     exceptions.IncompleteReadError,
+    urllib3.exceptions.SSLError,  # boto3 lets it through from the middle of a download
 )
 _BAD_CREDENTIALS = {
     "ExpiredToken",
@@ -64,7 +66,10 @@ def connect(place: str) -> "S3Client":
         except exceptions.BotoCoreError:  # some, such as a malformed region, are ValueErrors too
             raise
         except ValueError as cause:
-            message = "AWS_ENDPOINT_URL is not an address. Write it as https://HOST."
+            message = (
+                "AWS_ENDPOINT_URL is not of the form https://HOST, or AWS_DEFAULT_REGION is "
+                "empty. Mend the variable, or unset it."
+            )
             raise UsageError("s3-refused", message, place) from cause
 
 
@@ -87,6 +92,9 @@ def explained(place: str) -> Iterator[None]:
     except exceptions.ClientError as cause:
         raise _refusal(cause, place) from cause
     except BROKEN_TRANSFER as cause:
+        if "CERTIFICATE_VERIFY_FAILED" in str(cause):
+            remedy = "For a private authority, set AWS_CA_BUNDLE to a file with its certificate."
+            raise UsageError("certificate-untrusted", f"{cause}. {remedy}", place) from cause
         message = f"The connection to S3 failed: {cause} Check AWS_ENDPOINT_URL, and run again."
         raise ServiceError("s3-unavailable", message, place) from cause
     except (exceptions.NoCredentialsError, exceptions.PartialCredentialsError) as cause:
