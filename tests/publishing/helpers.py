@@ -1,7 +1,5 @@
 import hashlib
 import re
-import subprocess
-import sys
 from urllib.parse import urljoin
 
 import requests
@@ -49,11 +47,3 @@ def publish_pypi(server, *arguments, env=None, **options):
 def publish_github(server, *arguments, env=None, **options):
     assert server.env["GITHUB_API_URL"].startswith("http://127.0.0.1:")
     return run("publish-github", *arguments, env=server.env | (env or {}), **options)
-
-
-def pip_install(index, requirement, target):
-    options = ["--isolated", "--no-cache-dir", "--disable-pip-version-check", "--no-compile"]
-    place = ["--no-deps", "--index-url", index.simple_url, "--target", target]
-    subprocess.run(
-        [sys.executable, "-m", "pip", "install", *options, *place, requirement], check=True
-    )

@@ -1,14 +1,14 @@
 """publish-github against Gitea, a real server that speaks most of GitHub's releases API."""
 
-import os
-import subprocess
+import time
 
 import pytest
 import requests
 
 from tests.publishing.helpers import change, contents_of, make_wheels, names, publish_github, sha256
-from tests.support.cli import COMMAND
+from tests.publishing.jobs import Job
 from tests.support.dists import make_wheel
+from wheel_release.remotes import retries
 
 
 @pytest.fixture
@@ -68,10 +68,10 @@ def test_a_missing_tag_or_repository_is_refused(gitea, repository, dist):
     assert result.ids() == ["github-repository-missing"]
 
 
-def test_jobs_that_start_together_share_one_draft(gitea, repository, place, dist):
+def test_jobs_that_start_together_share_one_draft(gitea, repository, place, dist, monkeypatch):
+    monkeypatch.setattr(retries, "pause", lambda seconds: time.sleep(seconds / 10))
     files = make_wheels(dist, 3)
-    commands = [[*COMMAND, "publish-github", file, *place, "--draft"] for file in files]
-    jobs = [subprocess.Popen(command, env=os.environ | gitea.env) for command in commands]
-    assert [job.wait() for job in jobs] == [0, 0, 0]
+    jobs = [Job("publish-github", file, *place, "--draft", env=gitea.env).start() for file in files]
+    assert [job.finish().ids() for job in jobs] == [[], [], []]
     assert publish_github(gitea, dist, *place)["skipped"] == names(files)
     assert downloads(only_release(gitea, repository)) == contents_of(files)

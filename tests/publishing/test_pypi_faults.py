@@ -3,8 +3,6 @@
 import os
 import re
 import signal
-import subprocess
-import threading
 import time
 from email.utils import formatdate
 
@@ -13,7 +11,7 @@ import pytest
 from tests.publishing.fakes.pypi import refusal
 from tests.publishing.fakes.server import DROP, Reply, any_upload, upload_of
 from tests.publishing.helpers import contents_of, make_wheels, names, publish_pypi, served_by
-from tests.support.cli import COMMAND
+from tests.publishing.jobs import Job
 from tests.support.dists import make_wheel
 from tests.testbed.processes import free_port
 from wheel_release.remotes import retries, web
@@ -53,10 +51,10 @@ def test_an_index_that_is_down_is_a_failed_service(index, dist):
     assert "refused" in result.message("service-unavailable")
 
 
-@pytest.mark.parametrize("reply", [Reply(500), DROP])
-def test_a_stored_file_whose_answer_was_lost_is_not_sent_again(each_index, dist, reply):
+def test_a_stored_file_whose_answer_was_lost_is_not_sent_again(each_index, dist):
     files = make_wheels(dist, 3)
-    each_index.fail(upload_of(files[1]), each_index.done_but(reply))
+    each_index.fail(upload_of(files[0]), each_index.done_but(DROP))
+    each_index.fail(upload_of(files[1]), each_index.done_but(Reply(500)))
     assert publish_pypi(each_index, dist)["uploaded"] == each_index.uploads == names(files)
 
 
@@ -112,6 +110,8 @@ def test_an_upload_that_hangs_is_tried_again(index, dist, monkeypatch):
         (refusal("Releases older than 14 days are closed."), 1, "upload-release-closed", ".post1"),
         (refusal("File already exists."), 1, "upload-duplicate", "another name"),
         (Reply(400, b"A rule of our own"), 1, "upload-refused", "A rule of our own"),
+        (refusal("Invalid attestations supplied."), 1, "upload-refused", "--no-attestations"),
+        (refusal("New uploads are temporarily disabled.", 403), 3, "service-unavailable", "later"),
         (Reply(405), 2, "upload-address-wrong", "--repository-url"),
         (Reply(308, headers={"Location": "/new/"}), 2, "upload-address-wrong", "/new/"),
     ],
@@ -128,23 +128,16 @@ def test_a_refusal_is_final_and_names_the_remedy(index, dist, reply, code, findi
 
 def stop_during_upload(index, dist, file, *, stored, how):
     """Run the command, and signal it while the index holds back its answer to this file."""
-    reached = threading.Event()
+    job = Job("publish-pypi", dist, env=index.env)
 
     def hold(request):
         if stored:
             index.answer(request)
-        reached.set()
+        job.send_signal(how)
         return index.hang(request)
 
     index.fail(upload_of(file), hold)
-    command = [*COMMAND, "publish-pypi", dist]
-    with subprocess.Popen(
-        command, env=os.environ | index.env, stdout=subprocess.PIPE, encoding="utf-8"
-    ) as child:
-        while not reached.wait(0.05):
-            assert child.poll() is None
-        child.send_signal(how)
-        return child.stdout.read(), child.wait()
+    return job.start().finish()
 
 
 def test_killed_again_and_again_it_ends_with_exactly_the_files(each_index, dist):
@@ -152,7 +145,10 @@ def test_killed_again_and_again_it_ends_with_exactly_the_files(each_index, dist)
     stops = {files[0]: False, files[6]: True, files[13]: False, files[19]: True}
     for file, stored in stops.items():
         how = getattr(signal, "SIGKILL", signal.SIGTERM)
-        assert stop_during_upload(each_index, dist, file, stored=stored, how=how)[1] != 0
+        assert stop_during_upload(each_index, dist, file, stored=stored, how=how).code in (
+            -how,
+            how,
+        )
     assert publish_pypi(each_index, dist)["skipped"] == names(files)
     assert served_by(each_index.index) == contents_of(files)
     never_arrived = [file for file, stored in stops.items() if not stored]
@@ -162,7 +158,7 @@ def test_killed_again_and_again_it_ends_with_exactly_the_files(each_index, dist)
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no signal that a child can catch")
 def test_a_cancelled_job_reports_what_is_live(index, dist):
     first, second = make_wheels(dist, 2)
-    report, code = stop_during_upload(index, dist, second, stored=False, how=signal.SIGTERM)
-    assert code == 130
-    assert re.search(rf"{first.name} .*B +uploaded", report)
-    assert re.search(rf"{second.name} .* NOT uploaded", report)
+    result = stop_during_upload(index, dist, second, stored=False, how=signal.SIGTERM)
+    assert result.code == 130
+    assert re.search(rf"{first.name} .*B +uploaded", result.text)
+    assert re.search(rf"{second.name} .* NOT uploaded", result.text)

@@ -3,9 +3,9 @@
 import hashlib
 import json
 import os
-import subprocess
 
-from tests.support.cli import COMMAND, Run, run
+from tests.publishing.jobs import Job
+from tests.support.cli import run
 from tests.support.dists import as_bytes, make_wheel
 
 
@@ -22,11 +22,6 @@ def rebuilt(folder, **options):
     return make_wheel(folder, files={"demo/__init__.py": f"BUILT_IN = {folder.name!r}"}, **options)
 
 
-def finish(process):
-    stdout, stderr = process.communicate()
-    return Run(process.returncode, stdout, stderr)
-
-
 class Place:
     def run(self, *arguments, env=None, **options):
         return run(*arguments, env=self.env | (env or {}), **options)
@@ -41,14 +36,8 @@ class Place:
     def publish(self, *arguments, **options):
         return self.run("publish-index", *arguments, "--to", self.address, **options)
 
-    def start(self, *arguments, env=None):
-        return subprocess.Popen(
-            [*COMMAND, *map(str, arguments), "--json"],
-            env=os.environ | self.env | (env or {}),
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            encoding="utf-8",
-        )
+    def job(self, *arguments, env=None):
+        return Job(*arguments, env=self.env | (env or {}))
 
     def snapshot(self):
         return {name: self.read(name) for name in self.names()}

@@ -1,12 +1,13 @@
+import json
 import os
 import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from subprocess import PIPE
 
 import pytest
 
-from tests.stores.places import finish
 from tests.support.cli import COMMAND, run
 from tests.support.dists import make_wheel
 from wheel_release.remotes.stores.folder_lock import sole_writer
@@ -27,14 +28,15 @@ with sole_writer(root), atomic_path(root / sys.argv[2]) as partial:
 def test_a_job_waits_for_a_writer_and_carries_on_when_that_is_killed(folder, dist):
     wheel = make_wheel(dist)
     command = [sys.executable, "-c", HALF_WAY_WRITER, folder.root, wheel.name]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as writer:
+    with subprocess.Popen(command, stdin=PIPE, stdout=PIPE) as writer:
         writer.stdout.readline()
-        job = folder.start("stage-dist", wheel, "--to", folder.address)
+        staging = [*COMMAND, "stage-dist", wheel, "--to", folder.address, "--json"]
+        job = subprocess.Popen(staging, stdout=PIPE, stderr=PIPE, encoding="utf-8")
         assert "Waiting for another job" in job.stderr.readline()
         assert wheel.name not in folder.names()
         writer.kill()
 
-    assert finish(job)["uploaded"] == [wheel.name]
+    assert json.loads(job.communicate()[0])["uploaded"] == [wheel.name]
     left = set(folder.names()) - ({".wheel-release.lock"} if sys.platform == "win32" else set())
     assert left == {wheel.name, f"{wheel.name}.sha256"}
 

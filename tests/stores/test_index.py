@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.stores.places import finish, rebuilt, sha256
+from tests.stores.places import rebuilt, sha256
 from tests.stores.proxy import REFUSE
 from tests.support.dists import contents, make_sdist, make_wheel
 
@@ -213,9 +213,9 @@ def test_a_run_that_fails_half_way_says_what_is_live_and_finishes_later(bucket, 
 def test_jobs_that_publish_at_once_lose_nothing(place, dist):
     wheels = [make_wheel(dist, version="1.0"), make_wheel(dist), make_wheel(dist, "other")]
 
-    jobs = [place.start("publish-index", wheel, "--to", place.address) for wheel in wheels]
+    jobs = [place.job("publish-index", wheel, "--to", place.address).start() for wheel in wheels]
 
-    assert [finish(job).code for job in jobs] == [0, 0, 0]
+    assert [job.finish().code for job in jobs] == [0, 0, 0]
     assert linked(place) == [wheels[1].name, wheels[0].name]
     assert linked(place, ROOT_PAGE) == ["demo", "other"]
 
@@ -227,9 +227,8 @@ def test_a_job_that_comes_between_reading_and_writing_a_page_is_kept(
     if not first_release:
         bucket.publish(make_sdist(dist, version="0.1"))
     ours, theirs = make_wheel(dist), make_wheel(dist, version="1.1")
-    proxy.on(
-        "PUT", PAGE, lambda: finish(bucket.start("publish-index", theirs, "--to", bucket.address))
-    )
+    rival = bucket.job("publish-index", theirs, "--to", bucket.address)
+    proxy.on("PUT", PAGE, lambda: rival.start().finish())
 
     bucket.publish(ours, env=proxy.env)
 

@@ -1,35 +1,19 @@
 """Real installers against the static index."""
 
-import os
-import subprocess
 import sys
 
 import pytest
 
+from tests.publishing.installers import install
 from tests.support.dists import make_wheel
 from tests.support.downloads import real_wheel
-from tests.testbed.tools import require_tool
-
-
-def install(installer, index_url, requirement, target, *options, cwd=None):
-    if installer == "pip":
-        command = [sys.executable, "-m", "pip", "install", "--isolated", "--no-cache-dir"]
-        command += ["--disable-pip-version-check", "--no-compile"]
-    else:
-        command = [require_tool("uv"), "pip", "install", "--no-config", "--no-cache"]
-        command += ["--python", sys.executable]
-    env = {name: value for name, value in os.environ.items() if not name.startswith("UV_")}
-    env["PIP_CONFIG_FILE"] = os.devnull
-    command += [*options, "--index-url", index_url, "--target", target, requirement]
-    subprocess.run(command, env=env, cwd=cwd, check=True)
-    return sorted(path.stem for path in target.glob("*.dist-info"))
 
 
 @pytest.mark.parametrize("installer", ["pip", "uv"])
 def test_two_versions_and_a_variant_install_over_http(place, installer, tmp_path):
     needs = ["Requires-Dist: demo-kernels"]
     place.publish(make_wheel(tmp_path / "a", "demo-kernels", "1.1.0"))
-    place.publish(make_wheel(tmp_path / "a", version="1.1.0"))
+    own_url = place.publish(make_wheel(tmp_path / "a", version="1.1.0+cpu"))["index-url"]
     place.publish(make_wheel(tmp_path / "b", headers=needs))
     too_new = make_wheel(tmp_path / "c", version="2.0", headers=["Requires-Python: >=3.99"])
     place.publish(too_new, "--ignore", "requires-python-excludes-wheel")
@@ -39,15 +23,9 @@ def test_two_versions_and_a_variant_install_over_http(place, installer, tmp_path
     url = f"{place.url}/simple/"
 
     assert install(installer, url, "demo", tmp_path / "1") == ["demo-1.2.0", "demo_kernels-1.1.0"]
-    assert install(installer, url, "demo==1.1.0", tmp_path / "2") == ["demo-1.1.0"]
+    # With no --public-url, the output is the folder's file:// address or the bucket's own.
+    assert install(installer, own_url, "demo==1.1.0", tmp_path / "2") == ["demo-1.1.0+cpu"]
     assert install(installer, variant_url, "demo", tmp_path / "3") == ["demo-1.2.0+cu128"]
-
-
-@pytest.mark.parametrize("installer", ["pip", "uv"])
-def test_the_index_url_works_with_no_public_url(place, installer, dist, out):
-    make_wheel(dist, version="1.2.0+cu128")
-
-    assert install(installer, place.publish(dist)["index-url"], "demo", out) == ["demo-1.2.0+cu128"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Docker actions run only on Linux")
@@ -72,7 +50,9 @@ def test_files_kept_elsewhere_are_linked_with_no_metadata(place, dist, out, serv
 
 
 @pytest.mark.real_wheels
-def test_the_flashinfer_wheel_installs_back_from_s3(bucket, out):
+def test_the_flashinfer_wheel_installs_back_from_s3(bucket, out, monkeypatch):
+    # tests/checks has the verdict on this wheel, which takes longer than its upload.
+    monkeypatch.setattr("wheel_release.stages.gate.pass_gate", lambda *_, **__: [])
     url = bucket.publish(real_wheel("flashinfer-cubin==0.4.0"))["index-url"]
 
     install("uv", url, "flashinfer-cubin", out, "--no-deps")

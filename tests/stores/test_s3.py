@@ -2,14 +2,21 @@
 
 import random
 import signal
-from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import pytest
+import urllib3
+from botocore import handlers
+from botocore.response import StreamingBody
 
-from tests.stores.places import finish, names_in, rebuilt, sha256
+from tests.publishing.fakes.certificates import Authority
+from tests.publishing.fakes.server import Server
+from tests.stores.places import names_in, rebuilt, sha256
 from tests.stores.proxy import CUT_BODY, FLIP_BYTE, LOSE_ANSWER, REFUSE
 from tests.support.dists import make_sdist, make_wheel
 from tests.testbed.processes import LOOPBACK, free_port
+from wheel_release.findings import UsageError
+from wheel_release.remotes.stores.s3_client import connect
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +41,15 @@ def test_an_object_carries_its_hash(bucket, dist):
     assert head["Metadata"] == {"sha256": sha256(wheel)}
 
 
+def test_the_index_url_is_where_requests_went(bucket, proxy, dist):
+    where = ("--to", f"{bucket.address}/a+b c", "--dry-run")
+
+    result = bucket.run("publish-index", make_wheel(dist), *where, env=proxy.env)
+
+    endpoint = proxy.env["AWS_ENDPOINT_URL"]
+    assert result["index-url"] == f"{endpoint}/{bucket.bucket}/abc/a%2Bb%20c/simple/"
+
+
 def test_a_longer_prefix_is_not_picked_up(bucket, dist, out):
     wheel = make_wheel(dist)
     bucket.run("stage-dist", make_sdist(dist), "--to", f"{bucket.address}d")
@@ -44,14 +60,20 @@ def test_a_longer_prefix_is_not_picked_up(bucket, dist, out):
     assert names_in(out) == [wheel.name]
 
 
-def test_listing_goes_past_a_thousand_keys(bucket, dist, out):
-    with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda number: bucket.write(f"a{number}.log", ""), range(1001)))
+def test_listing_goes_past_the_first_page(bucket, proxy, dist, out, monkeypatch):
+    def short_pages(params, **_):
+        params["MaxKeys"] = 2  # S3 ends a page at 1,000 keys, or at fewer as it pleases
+
+    hook = ("before-parameter-build.s3.ListObjectsV2", short_pages)
+    monkeypatch.setattr(handlers, "BUILTIN_HANDLERS", [*handlers.BUILTIN_HANDLERS, hook])
+    for number in range(4):
+        bucket.write(f"a{number}.log", "")
     wheel = make_wheel(dist)
     bucket.stage(wheel)
 
-    bucket.collect(out)
+    bucket.collect(out, env=proxy.env)
 
+    assert sum("list-type" in path for _, path in proxy.requests) == 3
     assert names_in(out) == [wheel.name]
 
 
@@ -88,6 +110,32 @@ def test_a_malformed_region_is_not_blamed_on_the_endpoint(bucket, dist):
     result = bucket.stage(make_wheel(dist), env={"AWS_DEFAULT_REGION": "US East"}, code=2)
 
     assert "US East" in result.message("s3-refused")
+
+
+def test_an_empty_region_is_named(monkeypatch):
+    monkeypatch.setenv("AWS_DEFAULT_REGION", "")
+
+    with pytest.raises(UsageError, match="AWS_DEFAULT_REGION is empty"):
+        connect("s3://bucket")  # makes a client, and sends nothing
+
+
+def test_an_untrusted_certificate_is_not_taken_for_an_outage(bucket, out, tmp_path):
+    server = Server()
+    server.use_tls(Authority().server_context(tmp_path))
+    with server:
+        env = {"AWS_ENDPOINT_URL": server.url, "AWS_MAX_ATTEMPTS": 1}
+        result = bucket.collect(out, env=env, code=2)
+
+    assert "AWS_CA_BUNDLE" in result.message("certificate-untrusted")
+
+
+def test_tls_that_breaks_inside_a_download_is_a_failed_service(bucket, dist, out, monkeypatch):
+    bucket.stage(make_wheel(dist))
+    broken = mock.Mock(side_effect=urllib3.exceptions.SSLError("bad record mac"))
+    monkeypatch.setattr(StreamingBody, "read", broken)
+
+    assert bucket.collect(out, code=3).ids() == ["s3-unavailable"]
+    assert broken.call_count == 3
 
 
 def test_a_job_that_comes_between_plan_and_upload_is_not_overwritten(bucket, proxy, dist):
@@ -137,9 +185,9 @@ def test_a_download_that_breaks_off_is_repeated_a_few_times(bucket, proxy, dist,
 
 def test_a_large_file_survives_a_kill_in_each_direction(bucket, proxy, large, out):
     def killed_at(method, path_part, *arguments):
-        job = bucket.start(*arguments, env=proxy.env)
+        job = bucket.job(*arguments, env=proxy.env)
         proxy.on(method, path_part, lambda: job.kill() or REFUSE)
-        return finish(job).code
+        return job.start().finish().code
 
     assert killed_at("PUT", "partNumber=4", "stage-dist", large, "--to", bucket.address) != 0
     assert bucket.names() == []
@@ -157,7 +205,9 @@ def test_a_large_file_survives_a_kill_in_each_direction(bucket, proxy, large, ou
     assert {method for method, path in proxy.requests if ".whl" in path} == {"HEAD"}
 
 
-def test_a_large_file_loses_a_race_and_leaves_no_parts(bucket, proxy, large):
+def test_a_large_file_loses_a_race_and_leaves_no_parts(bucket, proxy, dist, monkeypatch):
+    monkeypatch.setattr("wheel_release.remotes.stores.s3_object.LARGE_BYTES", 0)
+    large = make_wheel(dist)
     proxy.on("POST", "uploadId", lambda: bucket.write(large.name, "theirs"))
 
     assert bucket.stage(large, env=proxy.env, code=1).ids() == ["staged-conflict"]
@@ -167,10 +217,10 @@ def test_a_large_file_loses_a_race_and_leaves_no_parts(bucket, proxy, large):
 
 def test_a_cancelled_job_reports_what_is_staged_and_leaves_no_parts(bucket, proxy, large, dist):
     wheel = make_wheel(dist)
-    job = bucket.start("stage-dist", wheel, large, "--to", bucket.address, env=proxy.env)
+    job = bucket.job("stage-dist", wheel, large, "--to", bucket.address, env=proxy.env)
     proxy.on("PUT", "partNumber", lambda: job.send_signal(signal.SIGTERM))
 
-    result = finish(job)
+    result = job.start().finish()
 
     assert (result.code, result.ids(), result["uploaded"]) == (130, ["interrupted"], [wheel.name])
     assert bucket.names() == [wheel.name]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.stores.places import finish, names_in, rebuilt, sha256
+from tests.stores.places import names_in, rebuilt, sha256
 from tests.support.cli import run
 from tests.support.dists import make_sdist, make_wheel
 
@@ -49,8 +49,8 @@ def test_other_bytes_stop_the_run_before_any_upload_unless_replaced(place, tmp_p
 def test_of_jobs_that_race_for_one_name_exactly_one_wins(place, tmp_path, out):
     wheels = [rebuilt(tmp_path / f"job{number}") for number in range(2)]
 
-    jobs = [place.start("stage-dist", wheel, "--to", place.address) for wheel in wheels]
-    codes = [finish(job).code for job in jobs]
+    jobs = [place.job("stage-dist", wheel, "--to", place.address).start() for wheel in wheels]
+    codes = [job.finish().code for job in jobs]
 
     assert sorted(codes) == [0, 1]
     place.collect(out)
