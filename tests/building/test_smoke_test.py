@@ -6,6 +6,8 @@ import pytest
 from tests.support.cli import run
 from tests.support.dists import make_sdist, make_wheel
 from tests.support.projects import write
+from wheel_release.environments.interpreter import find_interpreters
+from wheel_release.environments.venv import Environment
 from wheel_release.wheels.modules import top_level_imports
 
 ELSEWHERE = "cp27-cp27m-linux_s390x"
@@ -24,6 +26,12 @@ def test_the_source_tree_is_out_of_reach_and_all_faults_are_reported(tmp_path):
     assert "No module named 'demo.sub'" in result.message("import-failed")
     assert "99 files, and at least 100" in result.message("required-files-missing")
     assert "Tested 1 file, skipped 0; 1 failed" in result.stderr
+
+
+def test_an_answer_may_be_as_long_as_an_intel_macs_tags(tmp_path):
+    environment = Environment(find_interpreters([sys.executable])[0], tmp_path / "env")
+    code = "found = ['cp313-cp313-macosx_15_0_x86_64'] * 5000"
+    assert len(environment._ask(environment.python, code)) == 5000
 
 
 def test_siblings_satisfy_each_other_and_other_platforms_are_skipped(tmp_path):

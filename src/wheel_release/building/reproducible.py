@@ -12,9 +12,7 @@ from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path, PurePosixPath
 
-from filelock import FileLock, Timeout
-
-from wheel_release import activity, phrases
+from wheel_release import activity, locks, phrases
 from wheel_release.findings import Finding, ReleaseError, UsageError
 from wheel_release.versions.git import Checkout
 from wheel_release.wheels.editing import rewrite
@@ -46,19 +44,13 @@ def work_folder(package_dir: Path) -> Iterator[Path]:
     user = os.getuid() if hasattr(os, "getuid") else ""
     name = f"wheel-release-{sha256(os.fsencode(f'{user}/{key}')).hexdigest()[:12]}"
     folder = Path(tempfile.gettempdir(), name)
-    lock = FileLock(folder.with_suffix(".lock"))
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        activity.say("Waiting for another build of this project on this machine")
-        lock.acquire()
-    try:
-        shutil.rmtree(folder, ignore_errors=True)  # after a run that was killed
-        folder.mkdir(mode=0o700)
-        yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
-        lock.release()
+    with locks.held(folder.with_suffix(".lock"), waiting_for="another build of this project"):
+        try:
+            shutil.rmtree(folder, ignore_errors=True)  # after a run that was killed
+            folder.mkdir(mode=0o700)
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def normalise_wheel(built: Path, target: Path, timestamp: int, is_stale: IsStale) -> list[Finding]:

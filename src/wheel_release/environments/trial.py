@@ -1,6 +1,5 @@
 """Installs one file into a fresh environment, and tries it as a user would."""
 
-import csv
 import os
 import shlex
 import subprocess
@@ -15,6 +14,7 @@ from wheel_release.environments.venv import Environment
 from wheel_release.findings import Finding, error
 from wheel_release.wheels.distribution import Distribution
 from wheel_release.wheels.modules import top_level_imports
+from wheel_release.wheels.record import Record
 from wheel_release.wheels.required import RequiredFiles, shortfalls
 
 _IMPORT = "import importlib, sys; importlib.import_module(sys.argv[1])"
@@ -83,8 +83,8 @@ class Trial:
             for record in folder.glob("*.dist-info/RECORD"):
                 project = record.parent.stem.rpartition("-")[0]
                 if canonicalize_name(project) == self.file.name.project:
-                    with record.open(encoding="utf-8", newline="") as rows:
-                        return [r[0] for r in csv.reader(rows) if r and (folder / r[0]).is_file()]
+                    rows = Record.parse(record.read_bytes()).rows
+                    return [path for path in rows if (folder / path).is_file()]
         return []
 
     def _test(

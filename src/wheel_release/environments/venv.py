@@ -74,6 +74,11 @@ class Environment:
         return list(map(Path, self._ask(self.python, code)))
 
     def _ask(self, python: Path, code: str) -> list[str]:
-        command = [str(python), "-I", "-c", f"{code}; import json; print(json.dumps(found))"]
-        finished = process.run(command, env=self.variables, with_stderr=False)
-        return list(json.loads(finished.tail(1)))
+        """Through a file: an Intel Mac's tags are more than we keep of a program's output."""
+        answer = self.folder / "answer.json"
+        write = "import json, pathlib, sys; pathlib.Path(sys.argv[1]).write_text(json.dumps(found))"
+        finished = process.run([python, "-I", "-c", f"{code}; {write}", answer], env=self.variables)
+        if not finished.ok:
+            message = f"This Python or its pip is broken. Name another.\n{finished.tail(4)}"
+            raise UsageError("python-lacks-venv", message, python)
+        return list(json.loads(answer.read_bytes()))

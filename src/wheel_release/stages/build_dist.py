@@ -81,7 +81,7 @@ class Outputs:
 
 def run(inputs: Inputs, index_dirs: Sequence[Path] = ()) -> Result[Outputs]:
     """`index_dirs` hold output of later stages, which no sdist should sweep up."""
-    _require_project(inputs)
+    _require_usable_inputs(inputs)
     interpreters = find_interpreters(inputs.python)
     with reproducible.work_folder(inputs.package_dir) as work:
         job = _Job(inputs, work, Leftovers(inputs.package_dir, [inputs.output_dir], index_dirs))
@@ -103,7 +103,7 @@ def run(inputs: Inputs, index_dirs: Sequence[Path] = ()) -> Result[Outputs]:
     )
 
 
-def _require_project(inputs: Inputs) -> None:
+def _require_usable_inputs(inputs: Inputs) -> None:
     require_folder(inputs.package_dir)
     if not any((inputs.package_dir / name).is_file() for name in ("pyproject.toml", "setup.py")):
         message = "There is no pyproject.toml or setup.py here. Name the package's folder."
