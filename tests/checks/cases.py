@@ -105,6 +105,8 @@ CASES = [
     Case("filename-invalid", "NAME-VERSION.tar.gz", sdist(file_name="demo.tar.gz")),
     Case("zip-damaged", "truncated", with_bytes(lambda data: data[:-40])),
     Case("zip-damaged", "not where", with_bytes(lambda data: b"#!/bin/sh\n" + data)),
+    Case("zip-damaged", "spell it differently", altered(wheel(files={"é": ""}), lambda path: path.write_bytes(path.read_bytes().replace(b"\x14\0\0\x08", b"\x14\0\0\0", 1)))),
+    Case("zip-damaged", "split archive", with_bytes(lambda data: data[:-22] + b"PK\x06\x07" + b"\x02" * 16 + data[-22:])),
     Case("zip-compression", "deflate", rezipped(compress_type=zipfile.ZIP_BZIP2)),
     Case("member-damaged", "demo/__init__.py has CRC", altered(wheel(stored=INIT), lambda path: flip_byte(path, b"VALUE"))),
     Case("member-damaged", "demo/ has CRC", altered(holding({"demo/": "FOLDER"}, stored=["demo/"]), lambda path: flip_byte(path, b"FOLDER"))),

@@ -215,6 +215,16 @@ def test_zip64_fields_of_the_input_are_not_carried_over(tmp_path, monkeypatch):
     uv_install(tmp_path / "out" / PLAIN, tmp_path / "site")
 
 
+def test_uv_installs_a_wheel_with_zip64_offsets(tmp_path, monkeypatch):
+    monkeypatch.setattr("wheel_release.wheels.editing.zip_writer._WIDE_FROM", 50)
+    labelled(tmp_path, files={"demo/__init__.py": "", "demo/a": "a" * 99, "demo/b": "b"})
+    rewrite(tmp_path, "--strip-local")
+    with zipfile.ZipFile(tmp_path / "out" / PLAIN) as archive:
+        assert {len(entry.extra) for entry in archive.infolist()} >= {12, 28}
+    uv_install(tmp_path / "out" / PLAIN, tmp_path / "site")
+    assert (tmp_path / "site/demo/b").read_text() == "b"
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="needs sparse files")
 def test_offsets_and_sizes_past_4_gib(tmp_path):
     """A hole stands in for the bulk. benchmarks/ has uv install a whole wheel of this size."""

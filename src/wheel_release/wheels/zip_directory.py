@@ -75,7 +75,10 @@ class ZipDirectory:
         locator = self._read_at(max(0, end - zf.ZIP64_LOCATOR.size), zf.ZIP64_LOCATOR.size)
         if locator.startswith(zf.ZIP64_LOCATOR_MAGIC):
             locator_offset = end - zf.ZIP64_LOCATOR.size
-            end = min(zf.ZIP64_LOCATOR.unpack(locator)[2], locator_offset)
+            _, disk, stated_offset, disks = zf.ZIP64_LOCATOR.unpack(locator)
+            if disk or disks > 1:
+                raise self._damaged("it claims to be one part of a split archive")
+            end = min(stated_offset, locator_offset)
             record = self._read_at(end, zf.ZIP64_END_RECORD.size)
             magic, length, *_, here, total, size, start = zf.ZIP64_END_RECORD.unpack(record)
             if magic != zf.ZIP64_END_MAGIC or end + 12 + length != locator_offset:
@@ -171,6 +174,11 @@ class ZipDirectory:
         )
         if magic != zf.LOCAL_MAGIC or name_length != len(raw_name) or not header.endswith(raw_name):
             raise self._damaged(f"{member.name} is not where the directory says")
+        # The two headers must say the same of the name's encoding, or they name two files.
+        if not raw_name.isascii() and bool(flags & zf.UTF8_FLAG) != (
+            member.name.encode() == raw_name
+        ):
+            raise self._damaged(f"{member.name} has two headers that spell it differently")
         if extra_length:
             extra = self._file.read(extra_length)
             size, compressed_size = self._widen(member.name, extra, size, compressed_size)

@@ -10,6 +10,7 @@ from wheel_release.wheels.member_reader import CHUNK_BYTES
 from wheel_release.wheels.zip_format import Member
 
 _PLAIN_VERSION, _ZIP64_VERSION = 20, 45
+_WIDE_FROM = zf.SEE_ZIP64
 _DOS_FIRST_SECOND, _DOS_LAST_SECOND = 315532800, 4354819198  # 1980 to 2107
 
 
@@ -34,10 +35,10 @@ class ZipWriter:
         size, compressed_size, offset = member.size, member.compressed_size, self._position
         wide: list[int] = []
         local_extra = central_extra = b""
-        if size >= zf.SEE_ZIP64 or compressed_size >= zf.SEE_ZIP64:
+        if size >= _WIDE_FROM or compressed_size >= _WIDE_FROM:
             wide, size, compressed_size = [size, compressed_size], zf.SEE_ZIP64, zf.SEE_ZIP64
             local_extra = central_extra = _zip64_extra(wide)
-        if offset >= zf.SEE_ZIP64:
+        if offset >= _WIDE_FROM:
             wide, offset = [*wide, offset], zf.SEE_ZIP64
             central_extra = _zip64_extra(wide)
         version = _ZIP64_VERSION if wide else _PLAIN_VERSION
@@ -69,7 +70,7 @@ class ZipWriter:
             self._write(entry)
         end = self._position
         size = end - start
-        if count >= zf.SEE_ZIP64_COUNT or max(start, size) >= zf.SEE_ZIP64:
+        if count >= zf.SEE_ZIP64_COUNT or max(start, size) >= _WIDE_FROM:
             fields = (_ZIP64_VERSION, _ZIP64_VERSION, 0, 0, count, count, size, start)
             length = zf.ZIP64_END_RECORD.size - 12
             self._write(zf.ZIP64_END_RECORD.pack(zf.ZIP64_END_MAGIC, length, *fields))
