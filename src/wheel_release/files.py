@@ -14,6 +14,7 @@ from wheel_release.globs import expand_braces
 WHEEL_SUFFIX = ".whl"
 SDIST_SUFFIX = ".tar.gz"
 DISTRIBUTION_SUFFIXES = (WHEEL_SUFFIX, SDIST_SUFFIX)
+PARTIAL_FILES = ".wheel-release-*.partial"
 
 
 def is_wheel(path: Path) -> bool:
@@ -68,7 +69,7 @@ def sha256_of(path: Path) -> str:
 def atomic_path(destination: Path) -> Iterator[Path]:
     """A hidden path to write to, which becomes `destination` if the block ends well."""
     destination.parent.mkdir(parents=True, exist_ok=True)
-    partial = destination.with_name(f".wheel-release-{os.urandom(8).hex()}.partial")
+    partial = destination.with_name(PARTIAL_FILES.replace("*", os.urandom(8).hex()))
     try:
         yield partial
         partial.replace(destination)

@@ -65,6 +65,13 @@ def test_a_conflict_at_the_last_place_stops_the_upload_to_the_first(tmp_path, py
     assert not pypiserver.filenames("demo")
 
 
+def test_a_missing_login_stops_the_run_before_the_build(tmp_path, pypiserver):
+    where = ("--publish", "pypi", "--repository-url", pypiserver.upload_url)
+    result = release(write(tmp_path, DEMO), "--tag", "v1.2.0", *where, code=2)
+    assert result.ids("error") == ["upload-login-missing"]
+    assert not (tmp_path / "dist").exists()
+
+
 DIRTY = {
     "pyproject.toml": FLIT + '[project]\nname="demo"\ndescription="A demo"\ndynamic=["version"]',
     "demo/__init__.py": "__version__ = '1.2.1.dev0' + '+gabc1234'",

@@ -19,8 +19,9 @@ def test_known_verdicts(wheel, errors):
 
 
 @pytest.mark.parametrize("wheel", corpus.WHEELS[::8], ids=str)
-def test_popular_wheels_get_no_error(wheel):
-    assert run("check-dist", real_wheel(*wheel))["errors"] == 0
+def test_popular_wheels_get_no_false_alarm(wheel):
+    errors = corpus.TRUE_DEFECTS.get(wheel[0], [])
+    assert run("check-dist", real_wheel(*wheel), code=int(bool(errors))).ids("error") == errors
 
 
 def test_a_kernel_wheel_from_inspection_to_installation(tmp_path, pypiserver):

@@ -39,12 +39,11 @@ def test_both_formats_give_the_same_entry():
     [entry] = parse_html(f'<A HREF="{HREF}" {attributes}>\n{NAME}</A><a name="top">').entries
     assert parse_json(json.dumps({"files": [file]})).entries == [entry]
     assert (entry.name, entry.href, entry.sha256, entry.yanked) == (NAME, HREF, DIGEST, True)
-    assert entry.core_metadata == f"sha256={DIGEST}"
+    assert entry.attributes["data-core-metadata"] == f"sha256={DIGEST}"
 
 
 def test_a_root_page_lists_projects():
-    as_json = parse_json('{"projects": [{"name": "demo"}]}')
-    assert as_json == parse_html('<a href="demo/">Demo</a>')
+    assert [entry.name for entry in parse_html('<a href="demo/">Demo</a>').entries] == ["demo"]
 
 
 @given(

@@ -10,12 +10,12 @@ import pytest
 
 from tests.support.cli import COMMAND, run
 from tests.support.dists import make_wheel
-from wheel_release.remotes.stores.folder_lock import sole_writer
+from wheel_release.remotes.stores.folder import sole_writer
 
 HALF_WAY_WRITER = """
 import pathlib, sys
 from wheel_release.files import atomic_path
-from wheel_release.remotes.stores.folder_lock import sole_writer
+from wheel_release.remotes.stores.folder import sole_writer
 
 root = pathlib.Path(sys.argv[1])
 with sole_writer(root), atomic_path(root / sys.argv[2]) as partial:

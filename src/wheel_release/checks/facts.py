@@ -14,9 +14,8 @@ from packaging.version import Version
 from wheel_release.checks.rule import Settings
 from wheel_release.wheels.binaries.model import parse_version
 from wheel_release.wheels.compatibility.breach import Breach
-from wheel_release.wheels.compatibility.interpreter import interpreter_breaches
 from wheel_release.wheels.compatibility.platform import Platform
-from wheel_release.wheels.compatibility.system import platform_breaches
+from wheel_release.wheels.compatibility.tags import distinct_platforms, tag_breaches
 from wheel_release.wheels.distribution import parse_requirement
 from wheel_release.wheels.headers import Headers
 from wheel_release.wheels.names import DistName
@@ -84,9 +83,7 @@ class WheelFacts:
 
     @cached_property
     def platforms(self) -> list[Platform]:
-        """One for each meaning, so that `manylinux2014` and its new name are one finding."""
-        parsed = map(Platform.parse, self.wheel.name.platforms)
-        return list({platform.canonical_tag: platform for platform in parsed}.values())
+        return distinct_platforms(self.wheel.name)
 
     @cached_property
     def record_audit(self) -> RecordAudit:
@@ -96,12 +93,7 @@ class WheelFacts:
 
     @cached_property
     def breaches(self) -> list[Breach]:
-        binaries = self.scan.binaries
-        found = [breach for p in self.platforms for breach in platform_breaches(p, binaries)]
-        if self.wheel.name.platform != "any":
-            pairs = {(tag.interpreter, tag.abi) for tag in self.wheel.name.tags}
-            found += interpreter_breaches(pairs, binaries)
-        return found
+        return tag_breaches(self.wheel.name, self.scan.binaries)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Rules that a wheel's file name, folders and WHEEL file tell one story."""
 
 from packaging.tags import parse_tag
-from packaging.utils import canonicalize_name, canonicalize_version
 
 from wheel_release import phrases
 from wheel_release.checks.facts import WheelFacts
@@ -17,12 +16,7 @@ _NO_RENAMING = "Renaming a wheel is not enough: use rewrite-wheel, or build it a
 
 
 def _means_this_wheel(facts: WheelFacts) -> bool:
-    project, _, version = facts.wheel.dist_info.removesuffix(".dist-info").rpartition("-")
-    name = facts.wheel.name
-    return (canonicalize_name(project), canonicalize_version(version)) == (
-        name.project,
-        canonicalize_version(name.version),
-    )
+    return facts.file.name.is_meant_by(facts.wheel.dist_info.removesuffix(".dist-info"))
 
 
 @rules.error("dist-info-name-mismatch")

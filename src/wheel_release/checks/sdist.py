@@ -3,8 +3,6 @@
 import posixpath
 import tarfile
 
-from packaging.utils import canonicalize_name, canonicalize_version
-
 from wheel_release import phrases
 from wheel_release.checks.facts import SdistFacts
 from wheel_release.checks.rule import Faults, Rules
@@ -19,13 +17,8 @@ def _paths(facts: SdistFacts) -> set[str]:
 
 @rules.error("sdist-top-folder")
 def top_folder(facts: SdistFacts) -> Faults:
-    name = facts.file.name
     tops = sorted({path.partition("/")[0] for path in _paths(facts) if not is_unsafe(path)})
-    project, _, version = "".join(tops).rpartition("-")
-    if len(tops) != 1 or (canonicalize_name(project), canonicalize_version(version)) != (
-        name.project,
-        canonicalize_version(name.version),
-    ):
+    if len(tops) != 1 or not facts.file.name.is_meant_by(tops[0]):
         yield (
             f"An sdist holds one top folder, named as the file is; this has "
             f"{phrases.some(tops) or 'none'}. Build it with build-dist, and do not rename it."

@@ -10,7 +10,7 @@ from wheel_release.checks.facts import FileFacts, SetFacts
 from wheel_release.checks.rule import Fault, Faults, Rules
 from wheel_release.globs import unmatched_patterns
 from wheel_release.wheels.names import WheelName
-from wheel_release.wheels.required import unused
+from wheel_release.wheels.required import unknown_projects
 
 rules = Rules[SetFacts]()
 
@@ -156,7 +156,7 @@ def expected_files(release: SetFacts) -> Faults:
 @rules.error("required-project-missing")
 def required_projects(release: SetFacts) -> Faults:
     projects = {file.name.project for file in release.files if file.name.wheel}
-    return unused(release.settings.require, projects)
+    return unknown_projects(release.settings.require, projects)
 
 
 @rules.pypi_refusal("pypi-project-too-large")

@@ -14,7 +14,7 @@ from wheel_release.recipes.model import Entry, Files, Patch, RequirementEntry
 from wheel_release.wheels.binaries import Binary, Format, Role
 from wheel_release.wheels.distribution import parse_requirement, valid_requirements
 from wheel_release.wheels.editing.plan import Plan
-from wheel_release.wheels.scan import scan
+from wheel_release.wheels.scan import scan_sound
 
 STALE_REMEDY = "Correct the recipe, or mark the entry optional: true."
 _AFTER_THE_NAME = re.compile(r"[^\w.-]")
@@ -149,10 +149,7 @@ def _replace_text(patch: Patch, plan: Plan) -> None:
 
 def _binaries(plan: Plan, paths: list[str]) -> dict[str, Binary]:
     members = [plan.wheel.files[path] for path in paths]
-    scanned = scan(plan.wheel, members, hashes=False, binaries=True)
-    for member, cause in scanned.damage.items():
-        raise plan.wheel.damage(member, cause)
-    return scanned.binaries
+    return scan_sound(plan.wheel, members, hashes=False, binaries=True).binaries
 
 
 def _libraries(plan: Plan, entry: Files) -> dict[str, Binary]:

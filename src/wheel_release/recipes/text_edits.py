@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from wheel_release.wheels.editing.plan import Plan
-from wheel_release.wheels.member_reader import CHUNK_BYTES, DamagedMemberError, MemberReader
+from wheel_release.wheels.member_reader import CHUNK_BYTES
 
 
 @dataclass
@@ -39,13 +39,9 @@ def will_hold(plan: Plan, path: str, text: str) -> bool:
     probe = TextEdit(text, text)
     earlier = [edit for edit in plan.edits.get(path, ()) if isinstance(edit, TextEdit)]
     content = plan.new_contents().get(path) if path.startswith(plan.wheel.dist_info) else None
-    with plan.wheel.path.open("rb") as file:
-        chunks: Iterable[bytes] = [content] if content else MemberReader(file, member).chunks()
-        try:
-            for edit in earlier:
-                chunks = edit.stream(chunks)
-                if member.size <= CHUNK_BYTES:  # a thousand nested streams would fill the stack
-                    chunks = [b"".join(chunks)]
-            return any(probe.has_matched for _ in probe.stream(chunks))
-        except DamagedMemberError as cause:
-            raise plan.wheel.damage(member, cause) from cause
+    chunks: Iterable[bytes] = [content] if content else plan.wheel.chunks(member)
+    for edit in earlier:
+        chunks = edit.stream(chunks)
+        if member.size <= CHUNK_BYTES:  # a thousand nested streams would fill the stack
+            chunks = [b"".join(chunks)]
+    return any(probe.has_matched for _ in probe.stream(chunks))

@@ -15,7 +15,7 @@ NEVER_REPLACED = (
 
 
 @dataclass(frozen=True)
-class Plan:
+class UploadPlan:
     where: str  # the destination, as a message names it
     missing: list[Distribution]
     present: list[Distribution]
@@ -26,9 +26,9 @@ def make_plan(
     published_hash: Callable[[Distribution], str | None],
     where: str,
     conflict_remedy: str = NEVER_REPLACED,
-) -> Plan:
+) -> UploadPlan:
     """`published_hash` gives the hex SHA-256 that `where` has under a file's name, if any."""
-    plan = Plan(where, [], [])
+    plan = UploadPlan(where, [], [])
     conflicts = []
     for file in _upload_order(one_of_each_name(files)):
         published = published_hash(file)

@@ -32,14 +32,6 @@ class Entry:
     def yanked(self) -> bool:
         return "data-yanked" in self.attributes
 
-    @property
-    def core_metadata(self) -> str | None:
-        """`sha256=<hex>` or `true`, if a metadata file is announced."""
-        for spelling in ("data-core-metadata", "data-dist-info-metadata"):
-            if spelling in self.attributes:
-                return self.attributes[spelling] or "true"
-        return None
-
 
 @dataclass(frozen=True)
 class Page:
@@ -59,11 +51,7 @@ def parse_html(text: str) -> Page:
 
 def parse_json(text: str) -> Page:
     try:
-        document = json.loads(text)
-        if "projects" in document:
-            names = [_text(project["name"]) for project in document["projects"]]
-            return Page([Entry(name, f"{name}/") for name in names])
-        return Page([_json_entry(file) for file in document["files"]])
+        return Page([_json_entry(file) for file in json.loads(text)["files"]])
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as cause:
         raise PageError(f"its JSON does not follow PEP 691 ({cause!r})") from cause
 

@@ -13,6 +13,7 @@ from wheel_release.checks.facts import FileFacts, SetFacts
 from wheel_release.checks.reading import describe_wheel
 from wheel_release.files import DISTRIBUTION_SUFFIXES
 from wheel_release.findings import Finding, ReleaseError, UsageError
+from wheel_release.wheels.compatibility.platform import Platform
 from wheel_release.wheels.names import DistName
 from wheel_release.wheels.wheel import Wheel
 
@@ -69,11 +70,11 @@ def _compare(
 def _likeness(old: DistName, new: DistName) -> tuple[bool, ...]:
     if not (old.wheel and new.wheel):
         return ()
-    before, now = old.wheel.platform, new.wheel.platform
+    before, now = (Platform.parse(wheel.platforms[0]) for wheel in (old.wheel, new.wheel))
     return (
-        before[:4] == now[:4],
-        before[-5:] == now[-5:],
-        before == now,
+        before.family is now.family,
+        before.machine == now.machine,
+        old.wheel.platform == new.wheel.platform,
         old.wheel.abi == new.wheel.abi,
     )
 

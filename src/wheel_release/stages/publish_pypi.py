@@ -72,7 +72,7 @@ class Outputs(UploadOutputs):
 
 
 def run(inputs: Inputs) -> Result[Outputs]:
-    upload = partial(publish, inputs=inputs, login_optional=inputs.dry_run)
+    upload = partial(publish, inputs=inputs)
     return publish_if_sound(inputs.files, inputs, upload, to_pypi=is_pypi(inputs))
 
 
@@ -82,10 +82,8 @@ def is_pypi(inputs: PypiInputs) -> bool:
     return find_target(inputs.repository_url).is_pypi
 
 
-def publish(
-    files: Sequence[Path], inputs: Inputs, *, login_optional: bool = False
-) -> Result[Outputs]:
-    """Upload files that passed the gate. `login_optional` is for a plan that no upload follows."""
+def publish(files: Sequence[Path], inputs: Inputs) -> Result[Outputs]:
+    """Upload files that passed the gate."""
     from wheel_release.remotes.pypi.listing import IndexListing
     from wheel_release.remotes.pypi.target import find_target
     from wheel_release.remotes.pypi.trusted_publishing import TrustedPublisher
@@ -94,7 +92,7 @@ def publish(
     target = find_target(inputs.repository_url)
     login = _login(inputs, target)
     listing = IndexListing(target, inputs.index_url, login)
-    warnings = _check_access(inputs, login, login_optional)
+    warnings = check_access(inputs)
     plan = make_plan([Distribution(path) for path in files], listing.sha256, target.name)
     delivery = Delivery(plan, dry_run=inputs.dry_run)
     if delivery.to_upload:
@@ -121,9 +119,12 @@ def _login(inputs: PypiInputs, target: "IndexTarget") -> Login | None:
     return Login(user, inputs.password)
 
 
-def _check_access(inputs: PypiInputs, login: Login | None, optional: bool) -> list[Finding]:
+def check_access(inputs: Inputs) -> list[Finding]:
+    """Whether there is any way to log in. It asks no server."""
     from wheel_release.remotes.pypi.job_identity import why_unavailable
+    from wheel_release.remotes.pypi.target import find_target
 
+    login = _login(inputs, find_target(inputs.repository_url))
     if login and inputs.attestations:
         raise UsageError(
             "attestation-needs-trusted-publishing",
@@ -132,7 +133,7 @@ def _check_access(inputs: PypiInputs, login: Login | None, optional: bool) -> li
         )
     if login or not (reason := why_unavailable()):
         return []
-    if optional:
+    if inputs.dry_run:
         return [warning("upload-login-missing", f"A real run would have no password. {reason}")]
     raise UsageError("upload-login-missing", f"No password is set. {reason}")
 

@@ -9,7 +9,7 @@ from wheel_release import activity, phrases
 from wheel_release.declarations import Output
 from wheel_release.explaining import explained
 from wheel_release.findings import Finding, StageError
-from wheel_release.remotes.plan import Plan
+from wheel_release.remotes.plan import UploadPlan
 from wheel_release.results import Block, Result, Table
 from wheel_release.wheels.distribution import Distribution
 
@@ -35,7 +35,7 @@ class Delivery:
     return delivery.result(Outputs(uploaded=delivery.uploaded, skipped=delivery.skipped))
     """
 
-    def __init__(self, plan: Plan, *, dry_run: bool) -> None:
+    def __init__(self, plan: UploadPlan, *, dry_run: bool) -> None:
         self._plan = plan
         self._dry_run = dry_run
         self._uploaded: set[Distribution] = set()

@@ -9,6 +9,7 @@ from wheel_release import activity, phrases
 from wheel_release.declarations import Option, Output
 from wheel_release.explaining import explained
 from wheel_release.findings import Finding, StageError, stop_on_errors
+from wheel_release.remotes.stores.places import is_folder
 from wheel_release.results import Block, Note, Result, Table
 from wheel_release.stages import (
     build_dist,
@@ -88,7 +89,7 @@ class _Pipeline:
     def __init__(self, inputs: Inputs) -> None:
         self._inputs = inputs
         self._tag = inputs.tag_text
-        self._index_is_local = "://" not in inputs.to
+        self._index_is_local = is_folder(inputs.to)
         self._current, self._verdict = "release", "Stopped"
         self._may_have_published = False
         self.outputs = Outputs()
@@ -101,6 +102,9 @@ class _Pipeline:
         if self._tag:
             self._step("validate-tag", validate_tag.run, self._narrow(validate_tag))
         stated = self._step("verify-version", verify_version.run, self._narrow(verify_version))
+        if self._tag and "pypi" in self._inputs.publish:  # now, since a build may take hours
+            self._current = "publish-pypi"
+            publish_pypi.check_access(self._narrow(publish_pypi))
         index_dirs = [Path(self._inputs.to, "simple")] if self._index_is_local else []
         built = self._step("build-dist", build_dist.run, self._narrow(build_dist), index_dirs)
         self.outputs = Outputs(built.version, built.files)

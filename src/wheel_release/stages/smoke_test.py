@@ -20,7 +20,7 @@ from wheel_release.results import Result, Table
 from wheel_release.stages.options import DEFAULT_FILES, Files, Pythons, parse_pip_argument
 from wheel_release.stages.wheel_options import Require
 from wheel_release.wheels.distribution import Distribution
-from wheel_release.wheels.required import unused
+from wheel_release.wheels.required import unknown_projects
 from wheel_release.wheels.wheel import Wheel
 
 LIBRARIES = ("zlib-ng",)
@@ -88,7 +88,9 @@ def smoke_test(paths: Sequence[Path], inputs: Inputs) -> Result[Outputs]:
     files = [Distribution(path) for path in paths]
     providers = _providers(files)
     projects = {file.name.project for file in files}
-    stop_on_errors([error("required-project-missing", m) for m in unused(inputs.require, projects)])
+    stop_on_errors(
+        [error("required-project-missing", m) for m in unknown_projects(inputs.require, projects)]
+    )
     interpreters, log = find_interpreters(inputs.python), _Log()
     for interpreter in interpreters:
         _try_with(interpreter, files, providers, inputs, log)

@@ -6,7 +6,12 @@ from functools import cached_property
 from pathlib import Path
 
 from packaging.tags import Tag, parse_tag
-from packaging.utils import canonicalize_name, parse_sdist_filename, parse_wheel_filename
+from packaging.utils import (
+    canonicalize_name,
+    canonicalize_version,
+    parse_sdist_filename,
+    parse_wheel_filename,
+)
 from packaging.version import Version
 
 from wheel_release.files import SDIST_SUFFIX, WHEEL_SUFFIX, is_wheel
@@ -91,6 +96,12 @@ class DistName:
         except ValueError as cause:
             raise _bad_name(path, cause, f"NAME-VERSION{SDIST_SUFFIX}") from cause
         return cls(path.name, project, version, None)
+
+    def is_meant_by(self, stem: str) -> bool:
+        """Whether a folder's NAME-VERSION is this file's, however it is spelled."""
+        project, _, version = stem.rpartition("-")
+        same_version = canonicalize_version(version) == canonicalize_version(self.version)
+        return same_version and canonicalize_name(project) == self.project
 
 
 def _require_plain(file_name: str) -> None:

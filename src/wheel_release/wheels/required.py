@@ -42,7 +42,7 @@ def shortfalls(required: Iterable[RequiredFiles], project: str, paths: list[str]
             )
 
 
-def unused(required: Iterable[RequiredFiles], projects: set[str]) -> Iterator[str]:
+def unknown_projects(required: Iterable[RequiredFiles], projects: set[str]) -> Iterator[str]:
     """A requirement that applies to no wheel would pass without checking anything."""
     for need in required:
         if need.project and need.project not in projects:

@@ -53,6 +53,16 @@ def scan(
     return Scan(found.hashes, dict(sorted(found.binaries.items())), dict(damage))
 
 
+def scan_sound(
+    wheel: Wheel, members: Iterable[Member] | None, *, hashes: bool = True, binaries: bool
+) -> Scan:
+    """A scan that refuses a wheel with a damaged member."""
+    scanned = scan(wheel, members, hashes=hashes, binaries=binaries)
+    for member, cause in scanned.damage.items():
+        raise wheel.damage(member, cause)
+    return scanned
+
+
 class _Scanner:
     def __init__(self, wheel: Wheel, advance: Advance, *, hashes: bool, binaries: bool) -> None:
         self._path, self._advance = wheel.path, advance

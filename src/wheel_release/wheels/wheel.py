@@ -1,6 +1,7 @@
 """A wheel on disk: its name, its members and its `.dist-info`."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -56,6 +57,13 @@ class Wheel:
         message = f"{member.name} {cause}, so it is damaged. Build or download the file again."
         return ReleaseError("member-damaged", message, self.path)
 
+    def chunks(self, member: Member) -> Iterator[bytes]:
+        with self.path.open("rb") as file:
+            try:
+                yield from MemberReader(file, member).chunks()
+            except DamagedMemberError as cause:
+                raise self.damage(member, cause) from cause
+
     def dist_info_member(self, file_name: str) -> Member:
         member = self.files.get(f"{self.dist_info}/{file_name}")
         if member is None:
@@ -64,12 +72,7 @@ class Wheel:
         return member
 
     def read_dist_info(self, file_name: str) -> bytes:
-        member = self.dist_info_member(file_name)
-        with self.path.open("rb") as file:
-            try:
-                raw = b"".join(MemberReader(file, member).chunks())
-            except DamagedMemberError as cause:
-                raise self.damage(member, cause) from cause
+        raw = b"".join(self.chunks(self.dist_info_member(file_name)))
         return within_limits(raw, self.path) if file_name == "METADATA" else raw
 
     @cached_property

@@ -14,7 +14,7 @@ from wheel_release import activity, phrases
 from wheel_release.findings import ReleaseError, StageError
 from wheel_release.remotes.github.api import GithubApi
 from wheel_release.remotes.github.assets import Assets, is_complete, optional_field
-from wheel_release.remotes.plan import NEVER_REPLACED, Plan, conflict, make_plan
+from wheel_release.remotes.plan import NEVER_REPLACED, UploadPlan, conflict, make_plan
 from wheel_release.remotes.retries import TransientError
 from wheel_release.wheels.distribution import Distribution
 
@@ -53,10 +53,10 @@ class TagRelease:
             return NEVER_REPLACED
         return f"The release is still a draft: delete that asset at {self.url}, and run again."
 
-    def plan(self, files: Sequence[Distribution], *, to_publish: bool) -> Plan:
+    def plan(self, files: Sequence[Distribution], *, to_publish: bool) -> UploadPlan:
         """Find every refusal that can be known beforehand. Changes nothing."""
 
-        def attempt() -> Plan:
+        def attempt() -> UploadPlan:
             self._refresh()
             if not self.is_published and not self._api.has_tag(self._tag):
                 raise ReleaseError(

@@ -13,7 +13,7 @@ from wheel_release import activity, phrases
 from wheel_release.activity import Advance
 from wheel_release.files import DISTRIBUTION_SUFFIXES
 from wheel_release.findings import ReleaseError, StageError
-from wheel_release.remotes.plan import Plan, conflict, make_plan, one_of_each_name
+from wheel_release.remotes.plan import UploadPlan, conflict, make_plan, one_of_each_name
 from wheel_release.remotes.simple_page import Entry
 from wheel_release.remotes.static_index.page import IndexPage, bare_link
 from wheel_release.remotes.stores.store import Store, transfer
@@ -45,7 +45,7 @@ class StaticIndex:
     def url(self) -> str:
         return (self._public_url or self._store.url) + ROOT
 
-    def plan(self, files: Sequence[Distribution]) -> Plan:
+    def plan(self, files: Sequence[Distribution]) -> UploadPlan:
         """A file is missing until a page links to it. No other file than these is read."""
         for project, own in by_project(one_of_each_name(files)).items():
             self._projects[project] = self._read_project(project, own)

@@ -3,17 +3,25 @@
 import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from wheel_release.activity import Advance
-from wheel_release.files import atomic_path, sha256_of
+from wheel_release.files import PARTIAL_FILES, atomic_path, sha256_of
 from wheel_release.parallel import stop_if_abandoned
 from wheel_release.remotes.stores.store import Contents, StoredFile, changed_while_copied
 from wheel_release.wheels.distribution import Distribution
 
-_HASH_SUFFIX = ".sha256"
+HASH_SUFFIX = ".sha256"
 _CHUNK_BYTES = 1 << 20
+
+
+def sole_writer(folder: Path) -> AbstractContextManager[None]:
+    from wheel_release import locks  # a job that writes to S3 need not wait for its library
+
+    folder.mkdir(parents=True, exist_ok=True)
+    rival = f"another job that is writing to {folder}"
+    return locks.held(folder / ".wheel-release.lock", waiting_for=rival)
 
 
 class FolderStore:
@@ -52,7 +60,7 @@ class FolderStore:
             return None
 
     def recorded_sha256(self, name: str) -> str | None:
-        line = self.read(name + _HASH_SUFFIX)
+        line = self.read(name + HASH_SUFFIX)
         return None if line is None else line[:64].decode(errors="replace").lower()
 
     def read(self, name: str) -> bytes | None:
@@ -75,7 +83,7 @@ class FolderStore:
             if sha256_of(partial) != file.sha256:
                 raise changed_while_copied(file)
             if self._record_hashes:  # first, so that no reader meets the file without it
-                with self._writing(name + _HASH_SUFFIX) as record:
+                with self._writing(name + HASH_SUFFIX) as record:
                     record.write_bytes(f"{file.sha256}  {file.name.file_name}\n".encode())
         return True
 
@@ -89,7 +97,7 @@ class FolderStore:
         with self._sweeping:
             if destination.parent not in self._swept:
                 # Under the lock, any partial file is that of a writer that was killed.
-                for leftover in destination.parent.glob(".wheel-release-*.partial"):
+                for leftover in destination.parent.glob(PARTIAL_FILES):
                     leftover.unlink()
                 self._swept.add(destination.parent)
         with atomic_path(destination) as partial:

@@ -6,7 +6,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from wheel_release.findings import UsageError
-from wheel_release.remotes.stores.folder import FolderStore
+from wheel_release.remotes.stores.folder import FolderStore, sole_writer
 from wheel_release.remotes.stores.store import Store
 
 STORE_LIBRARIES = ("boto3", "filelock")
@@ -15,10 +15,14 @@ _S3 = re.compile(r"s3://(?P<bucket>[\w.-]{1,255})(?:/(?P<prefix>.*))?", re.IGNOR
 _ADDRESS = re.compile(r"[a-z][a-z0-9+.-]+://|s3:", re.IGNORECASE)
 
 
+def is_folder(place: str) -> bool:
+    return not _ADDRESS.match(place.strip())
+
+
 @contextmanager
 def open_store(place: str, *, writing: bool, record_hashes: bool = False) -> Iterator[Store]:
     """`record_hashes` asks a folder to keep each file's SHA-256, which S3 always does."""
-    if _ADDRESS.match(place.strip()):
+    if not is_folder(place):
         bucket, prefix = _parse_s3(place.strip())
         from wheel_release.remotes.stores.s3 import S3Store  # only now is boto3 sure to be there
 
@@ -27,8 +31,6 @@ def open_store(place: str, *, writing: bool, record_hashes: bool = False) -> Ite
     root = Path(place)
     if not place.strip() or (root.exists() and not root.is_dir()):
         raise UsageError("place-invalid", "This is not a folder. Name one, or s3://BUCKET.", place)
-    from wheel_release.remotes.stores.folder_lock import sole_writer  # S3 need not wait for it
-
     with sole_writer(root) if writing else nullcontext():
         yield FolderStore(root, record_hashes=record_hashes)
 

@@ -16,7 +16,7 @@ from botocore.exceptions import ClientError
 from wheel_release.activity import Advance
 from wheel_release.findings import ServiceError
 from wheel_release.remotes.addresses import as_folder
-from wheel_release.remotes.stores.s3_client import code_of, connect, explained, lost_race, status_of
+from wheel_release.remotes.stores.s3_client import code_of, connect, lost_race, s3_faults, status_of
 from wheel_release.remotes.stores.s3_object import HASH_KEY, S3Object, as_checksum
 from wheel_release.remotes.stores.store import Contents, StoredFile
 from wheel_release.wheels.distribution import Distribution
@@ -44,7 +44,7 @@ class S3Store:
         self._client.meta.events.register(
             "before-send.s3.ListObjectsV2", lambda request, **_: asked.append(request.url)
         )
-        with self.explained():
+        with self._faults():
             self._client.list_objects_v2(Bucket=self._bucket, Prefix=self._prefix, MaxKeys=1)
         return as_folder(asked[-1].partition("?")[0]) + quote(self._prefix)
 
@@ -56,7 +56,7 @@ class S3Store:
         found, start = Contents([], []), self._prefix + folder
         depth: dict[str, Any] = {} if recursive else {"Delimiter": "/"}
         paginator = self._client.get_paginator("list_objects_v2")
-        with self.explained(folder):
+        with self._faults(folder):
             for page in paginator.paginate(Bucket=self._bucket, Prefix=start, **depth):
                 for entry in page.get("Contents", []):
                     stored = StoredFile(entry["Key"].removeprefix(self._prefix), entry["Size"])
@@ -77,7 +77,7 @@ class S3Store:
             return base64.b64decode(checksum).hex()
         if checksum and recorded:
             return recorded
-        with self.explained(name):
+        with self._faults(name):
             return self._object(name).hash_by_reading()
 
     def recorded_sha256(self, name: str) -> str | None:
@@ -85,7 +85,7 @@ class S3Store:
         return head["Metadata"].get(HASH_KEY) if head else None
 
     def read(self, name: str) -> bytes | None:
-        with self.explained(name):
+        with self._faults(name):
             return self._read_with_condition(name)[0]
 
     def update(self, name: str, change: Callable[[bytes | None], bytes], media_type: str) -> None:
@@ -117,11 +117,11 @@ class S3Store:
         return self._until_race_is_won(name, upload)
 
     def get(self, stored: StoredFile, target: Path, advance: Advance) -> str | None:
-        with self.explained(stored.name):
+        with self._faults(stored.name):
             return self._object(stored.name).download(stored.size, target, advance)
 
     def _until_race_is_won(self, name: str, write: Callable[[], bool]) -> bool:
-        with self.explained(name):
+        with self._faults(name):
             for attempt in range(_RACE_ATTEMPTS):
                 try:
                     return write()
@@ -142,7 +142,7 @@ class S3Store:
         return answer["Body"].read(), {"IfMatch": answer["ETag"]}
 
     def _head(self, name: str) -> "HeadObjectOutputTypeDef | None":
-        with self.explained(name):
+        with self._faults(name):
             try:
                 return self._client.head_object(**self._address(name), ChecksumMode="ENABLED")
             except ClientError as failure:
@@ -156,5 +156,5 @@ class S3Store:
     def _address(self, name: str) -> dict[str, Any]:
         return {"Bucket": self._bucket, "Key": self._prefix + name}
 
-    def explained(self, name: str = "") -> AbstractContextManager[None]:
-        return explained(f"{self.label}/{name}".removesuffix("/"))
+    def _faults(self, name: str = "") -> AbstractContextManager[None]:
+        return s3_faults(f"{self.label}/{name}".removesuffix("/"))

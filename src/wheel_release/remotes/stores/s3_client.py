@@ -60,7 +60,7 @@ def connect(place: str) -> "S3Client":
         response_checksum_validation="when_required",
         s3={"payload_signing_enabled": False},
     )
-    with explained(place):
+    with s3_faults(place):
         try:
             return boto3.session.Session().client("s3", config=config)
         except exceptions.BotoCoreError:  # some, such as a malformed region, are ValueErrors too
@@ -86,7 +86,7 @@ def lost_race(failure: exceptions.ClientError) -> bool:
 
 
 @contextmanager
-def explained(place: str) -> Iterator[None]:
+def s3_faults(place: str) -> Iterator[None]:
     try:
         yield
     except exceptions.ClientError as cause:

@@ -8,7 +8,8 @@ from wheel_release.activity import Advance
 from wheel_release.files import DISTRIBUTION_SUFFIXES, atomic_path, sha256_of
 from wheel_release.findings import Finding, ReleaseError, StageError, error, stop_on_errors
 from wheel_release.parallel import map_threads
-from wheel_release.remotes.plan import Plan, one_of_each_name
+from wheel_release.remotes.plan import UploadPlan, one_of_each_name
+from wheel_release.remotes.stores.folder import HASH_SUFFIX
 from wheel_release.remotes.stores.store import PARALLEL_REQUESTS, Store, StoredFile
 from wheel_release.wheels.distribution import Distribution
 from wheel_release.wheels.names import DistName
@@ -19,12 +20,12 @@ class StagingArea:
         self._store = store
         self._damaged: set[Distribution] = set()
 
-    def plan(self, files: Sequence[Distribution], *, replace: bool) -> Plan:
+    def plan(self, files: Sequence[Distribution], *, replace: bool) -> UploadPlan:
         files = one_of_each_name(files)
         taken = {stored.name for stored in self._store.contents().files}
         again = [file for file in files if file.name.file_name in taken]
         hashes = dict(zip(again, map_threads(self._hashes, again, PARALLEL_REQUESTS), strict=True))
-        plan, conflicts = Plan(self._store.label, [], []), []
+        plan, conflicts = UploadPlan(self._store.label, [], []), []
         for file in files:
             actual, recorded = hashes.get(file, (None, None))
             if actual and actual == file.sha256 and recorded in (None, actual):
@@ -58,7 +59,7 @@ class StagingArea:
             if stored.name.endswith(DISTRIBUTION_SUFFIXES):
                 self._require_safe_name(stored)
                 found.setdefault(stored.file_name, []).append(stored)
-            elif not stored.name.endswith(".sha256"):
+            elif not stored.name.endswith(HASH_SUFFIX):
                 others.append(stored.name)
         if others:
             activity.say(f"Left out, as neither wheel nor sdist: {phrases.some(others)}")

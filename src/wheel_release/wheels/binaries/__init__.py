@@ -1,7 +1,7 @@
 """Reads the headers of native binaries inside a zip, on any host.
 
 pyelftools and macholib seek all over a file, and each seek back in a deflate stream costs time.
-These readers take only what a loader takes, nearly in file order. Tests compare the two.
+These readers take only what a loader takes, nearly in file order.
 """
 
 import re

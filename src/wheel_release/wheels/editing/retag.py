@@ -5,9 +5,9 @@ from dataclasses import replace
 from wheel_release.findings import error, warning
 from wheel_release.wheels.compatibility.breach import Breach, Kind
 from wheel_release.wheels.compatibility.installable import impossible_abi, unknown_platforms
-from wheel_release.wheels.compatibility.interpreter import interpreter_breaches
 from wheel_release.wheels.compatibility.platform import Family, Platform
-from wheel_release.wheels.compatibility.system import Binaries, platform_breaches
+from wheel_release.wheels.compatibility.system import Binaries
+from wheel_release.wheels.compatibility.tags import tag_breaches
 from wheel_release.wheels.editing.plan import Plan
 
 
@@ -24,13 +24,10 @@ def retag(plan: Plan, binaries: Binaries, *, python: str, abi: str, platform: st
     if old.platform == "any" and new.platform != "any" and binaries:
         wheel_file.set("Root-Is-Purelib", ["false"])
 
-    platforms = {p.canonical_tag: p for p in map(Platform.parse, new.platforms)}.values()
-    breaches = [breach for p in platforms for breach in platform_breaches(p, binaries)]
-    breaches += interpreter_breaches({(tag.interpreter, tag.abi) for tag in new.tags}, binaries)
     # Whoever made it portable chose what to leave to other packages, as --repair-exclude does.
     portable = (Family.MANYLINUX, Family.MUSLLINUX)
     was_repaired = any(Platform.parse(tag).family in portable for tag in old.platforms)
-    for breach in breaches:
+    for breach in tag_breaches(new, binaries):
         if _refuses(breach, was_repaired):
             plan.findings.append(error("tag-not-honoured", breach.message, plan.wheel.path))
         else:

@@ -16,9 +16,9 @@ from wheel_release.wheels.editing.shrink import shrink
 from wheel_release.wheels.editing.spool import Spool
 from wheel_release.wheels.editing.zip_writer import ZipWriter, dos_timestamp
 from wheel_release.wheels.member_paths import is_unsafe
-from wheel_release.wheels.member_reader import CHUNK_BYTES, DamagedMemberError, MemberReader
+from wheel_release.wheels.member_reader import CHUNK_BYTES
 from wheel_release.wheels.record_audit import audit_record
-from wheel_release.wheels.scan import Scan, scan
+from wheel_release.wheels.scan import Scan, scan_sound
 from wheel_release.wheels.wheel import Wheel
 from wheel_release.wheels.zip_format import UNIX, Member
 
@@ -30,10 +30,7 @@ def verify(wheel: Wheel, *, everything: bool = True, binaries: bool = False) -> 
         audit = audit_record(wheel, {})
         doubtful = [*audit.unlisted, *audit.unhashed, *audit.mismatched]
         members = [wheel.files[path] for path in doubtful]
-    scanned = scan(wheel, members, binaries=binaries)
-    for member, cause in scanned.damage.items():
-        raise wheel.damage(member, cause)
-    return scanned
+    return scan_sound(wheel, members, binaries=binaries)
 
 
 def write(plan: Plan, scanned: Scan, target: Path) -> None:
@@ -126,11 +123,8 @@ class _Rewrite:
 
     def _edit_on_disk(self, member: Member, content: bytes | None, spool: Spool) -> None:
         copy = self._scratch / "member"
-        with self._wheel.path.open("rb") as source, copy.open("wb") as file:
-            try:
-                file.writelines([content] if content else MemberReader(source, member).chunks())
-            except DamagedMemberError as cause:
-                raise self._wheel.damage(member, cause) from cause
+        with copy.open("wb") as file:
+            file.writelines([content] if content else self._wheel.chunks(member))
         for edit in self._plan.edits[member.name]:
             edit(copy)
         with copy.open("rb") as file:
