@@ -49,7 +49,7 @@ def round_trip(scratch: Path) -> None:
         "`rewrite-wheel --no-verify`": strip(labelled, out, "--no-verify"),
         "`rewrite-wheel`": strip(labelled, out),
     }
-    costs = side_by_side(commands, rounds=3, before_each=reset)
+    costs = side_by_side(commands, rounds=5, before_each=reset)
     print_costs("Stripping `+cpu` from torch 2.9.1", costs)
     _, copying, hashing, trusting, ours = (cost.seconds for cost in costs.values())
     print(f"Verified: {ours / copying:.0f} times `cp`, {ours / hashing:.2f} times hashing alone.")

@@ -10,6 +10,7 @@ from wheel_release.stages.editing import Batch, EditingInputs
 from wheel_release.wheels.editing import rewrite
 from wheel_release.wheels.editing.local_version import parse_label, relabel
 from wheel_release.wheels.editing.plan import Plan
+from wheel_release.wheels.scan import Scan
 
 LIBRARIES = ("deflate", "patchelf", "PyYAML", "zlib-ng")
 
@@ -48,8 +49,8 @@ def run(inputs: Inputs) -> Result[Outputs]:
             plan.changes.append(f"recompressed from {phrases.size(plan.wheel.path.stat().st_size)}")
     unused_patches = _apply_recipe(inputs.patch, batch.plans) if inputs.patch else []
     stop_on_errors([*unused_patches, *batch.findings])
-    everything = inputs.shrink or not inputs.no_verify  # shrinking inflates everything anyway
-    files = batch.write(lambda plan: rewrite.verify(plan.wheel, everything=everything))
+    trusting = inputs.no_verify and not inputs.shrink  # shrinking inflates everything anyway
+    files = batch.write(lambda plan: Scan() if trusting else rewrite.verify(plan.wheel))
     version = next((str(plan.name.version) for plan in batch.plans), "")
     headline = f"Wrote {phrases.count(len(files), 'file')}"
     return Result(Outputs(tuple(files), version), headline, batch.findings, batch.report(files))

@@ -58,7 +58,7 @@ def hash_field(algorithm: str, digest: bytes) -> str:
     return f"{algorithm}={base64.urlsafe_b64encode(digest).rstrip(b'=').decode()}"
 
 
-def serialise(rows: Iterable[Row], line_end: str) -> bytes:
+def serialise(rows: Iterable[tuple[str, str, object]], line_end: str) -> bytes:
     text = io.StringIO()
     csv.writer(text, lineterminator=line_end).writerows(rows)
     return text.getvalue().encode()

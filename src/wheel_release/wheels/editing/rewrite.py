@@ -17,28 +17,29 @@ from wheel_release.wheels.editing.spool import Spool
 from wheel_release.wheels.editing.zip_writer import ZipWriter, dos_timestamp
 from wheel_release.wheels.member_paths import is_unsafe
 from wheel_release.wheels.member_reader import CHUNK_BYTES
-from wheel_release.wheels.record_audit import audit_record
+from wheel_release.wheels.record_audit import RecordAudit, audit_record
 from wheel_release.wheels.scan import Scan, scan_sound
 from wheel_release.wheels.wheel import Wheel
 from wheel_release.wheels.zip_format import UNIX, Member
 
 
-def verify(wheel: Wheel, *, everything: bool = True, binaries: bool = False) -> Scan:
-    """Without `everything`, only members whose RECORD row is plainly wrong are read."""
-    members = None
-    if not everything:
-        audit = audit_record(wheel, {})
-        doubtful = [*audit.unlisted, *audit.unhashed, *audit.mismatched]
-        members = [wheel.files[path] for path in doubtful]
-    return scan_sound(wheel, members, binaries=binaries)
+def verify(wheel: Wheel, *, binaries: bool = False) -> Scan:
+    return scan_sound(wheel, None, binaries=binaries)
 
 
 def write(plan: Plan, scanned: Scan, target: Path) -> None:
-    """Adds its warnings to the plan's findings."""
+    """Adds its warnings to the plan's findings.
+
+    RECORD is trusted for members that `scanned` lacks, unless their row is plainly wrong.
+    """
     wheel = plan.wheel
     kept = _kept_members(plan)
     contents = plan.new_contents()
-    stale = _stale_rows(wheel, scanned)
+    audit = audit_record(wheel, scanned.hashes)
+    doubtful = (*audit.unlisted, *audit.unhashed, *audit.mismatched)
+    if unread := [wheel.files[path] for path in doubtful if path not in scanned.hashes]:
+        scanned = Scan(scanned.hashes | scan_sound(wheel, unread, binaries=False).hashes)
+    stale = _stale_rows(wheel, audit)
     renames = any(plan.new_path(f"{top}/") != f"{top}/" for top in wheel.top_folders)
     changes = contents or plan.edits or plan.removed or plan.shrink or plan.timestamp is not None
     if not (changes or renames or stale):
@@ -57,27 +58,30 @@ def write(plan: Plan, scanned: Scan, target: Path) -> None:
         _Rewrite(plan, kept, scanned, Path(scratch)).write(contents, target)
 
 
-def _kept_members(plan: Plan) -> list[Member]:
-    """In the output's order, with RECORD last."""
+def _kept_members(plan: Plan) -> dict[str, Member]:
+    """By their new paths, in the output's order, with RECORD last."""
     wheel = plan.wheel
     dropped = {*plan.removed, *wheel.signature_paths, wheel.record_path}
     kept = [member for member in wheel.members if member.name not in dropped]
     if unsafe := [member.name for member in kept if is_unsafe(member.name)]:
         message = f"These paths are not plain and relative: {phrases.some(unsafe)}. Build again."
         raise ReleaseError("zip-unsafe-path", message, wheel.path)
-    counts = Counter(plan.new_path(member.name) for member in kept)
-    if repeated := [name for name, count in counts.items() if count > 1]:
-        message = f"In the zip more than once: {phrases.some(repeated)}. Package each file once."
-        raise ReleaseError("zip-duplicate-member", message, wheel.path)
     if plan.timestamp is not None:
         kept.sort(key=lambda member: member.name)
-    kept.sort(key=lambda member: member.name.startswith(f"{wheel.dist_info}/"))
+    dist_info = f"{wheel.dist_info}/"
+    kept.sort(key=lambda member: member.name.startswith(dist_info))
     template = wheel.files.get(wheel.record_path) or wheel.dist_info_member("METADATA")
-    return [*kept, replace(template, name=wheel.record_path)]
+    kept.append(replace(template, name=wheel.record_path))
+    by_path = {plan.new_path(member.name): member for member in kept}
+    if len(by_path) < len(kept):
+        counts = Counter(plan.new_path(member.name) for member in kept)
+        repeated = [name for name, count in counts.items() if count > 1]
+        message = f"In the zip more than once: {phrases.some(repeated)}. Package each file once."
+        raise ReleaseError("zip-duplicate-member", message, wheel.path)
+    return by_path
 
 
-def _stale_rows(wheel: Wheel, scanned: Scan) -> str:
-    audit = audit_record(wheel, scanned.hashes)
+def _stale_rows(wheel: Wheel, audit: RecordAudit) -> str:
     faults: dict[str, Sequence[object]] = {
         "wrong hash or size for": [*audit.mismatched, *audit.unhashed],
         "no row for": [*audit.unlisted, *([] if audit.lists_itself else [wheel.record_path])],
@@ -90,9 +94,10 @@ def _stale_rows(wheel: Wheel, scanned: Scan) -> str:
 
 
 class _Rewrite:
-    def __init__(self, plan: Plan, kept: list[Member], scanned: Scan, scratch: Path) -> None:
+    def __init__(self, plan: Plan, kept: dict[str, Member], scanned: Scan, scratch: Path) -> None:
         self._plan, self._wheel, self._kept, self._scratch = plan, plan.wheel, kept, scratch
         self._spool_path = scratch / "spool"
+        *self._listed, (self._record_path, self._record_member) = kept.items()
         rows = self._wheel.record.rows.values()
         self._hashes = {row.path.replace("\\", "/"): row.hash for row in rows} | scanned.hashes
         self._spooled: dict[Member, Member] = {}
@@ -100,22 +105,23 @@ class _Rewrite:
     def write(self, contents: dict[str, bytes], target: Path) -> None:
         with self._spool_path.open("w+b") as spool_file, self._wheel.path.open("rb") as source:
             spool = Spool(spool_file)
-            for member in self._kept[:-1]:
+            for _, member in self._listed:
                 if member.name in self._plan.edits:
                     self._edit_on_disk(member, contents.get(member.name), spool)
                 elif member.name in contents:
                     self._replace(member, spool.compress(member, [contents[member.name]]))
-            self._replace(self._kept[-1], spool.compress(self._kept[-1], [self._record()]))
+            last = self._record_member
+            self._replace(last, spool.compress(last, [self._record()]))
             if self._plan.shrink:
                 self._shrink(spool)
-            total = sum(self._spooled.get(m, m).compressed_size for m in self._kept)
+            total = sum(self._spooled.get(m, m).compressed_size for m in self._kept.values())
             label = f"Writing {self._plan.name}"
             with target.open("wb", CHUNK_BYTES) as file, activity.progress(label, total) as advance:
                 writer = ZipWriter(file, advance)
-                for member in self._kept:
+                for path, member in self._kept.items():
                     final = self._spooled.get(member, member)
                     origin = source if final is member else spool_file
-                    writer.copy(origin, self._normalised(final), self._plan.new_path(member.name))
+                    writer.copy(origin, self._normalised(final), path)
                 writer.finish()
 
     def _replace(self, member: Member, made: tuple[Member, str]) -> None:
@@ -133,18 +139,16 @@ class _Rewrite:
             )
 
     def _record(self) -> bytes:
-        wheel, new_path = self._wheel, self._plan.new_path
         rows = [
-            record.Row(new_path(m.name), self._hashes[m.name], str(self._spooled.get(m, m).size))
-            for m in self._kept[:-1]
-            if not m.is_folder
+            (path, self._hashes[member.name], self._spooled.get(member, member).size)
+            for path, member in self._listed
+            if path[-1] != "/"
         ]
-        rows.append(record.Row(new_path(wheel.record_path), "", ""))
-        return record.serialise(rows, wheel.record.line_end)
+        return record.serialise([*rows, (self._record_path, "", "")], self._wheel.record.line_end)
 
     def _shrink(self, spool: Spool) -> None:
         spool.file.flush()
-        current = {self._spooled.get(member, member): member for member in self._kept}
+        current = {self._spooled.get(member, member): member for member in self._kept.values()}
         located = [
             (self._wheel.path if now is original else self._spool_path, now)
             for now, original in current.items()
