@@ -8,6 +8,7 @@ import pytest
 
 from tests.examples.helpers import Installation
 from tests.support.projects import FLIT, PROJECT
+from tests.testbed import conda
 from tests.testbed.checkout import CACHE, copy_project
 from tests.testbed.consumer import Consumer
 from tests.testbed.processes import run
@@ -25,8 +26,7 @@ def interpreter(version):
     home = CACHE / "pythons" / version
     with filelock.FileLock(home.with_name("lock")):
         if not (home / "bin/pip").exists():
-            create = (require_tool("micromamba"), "create", "--yes", "--quiet", "--prefix", home)
-            run(*create, "--override-channels", "--channel=conda-forge", f"python={version}", "pip")
+            conda.create(home, f"python={version}", "pip")
     return home / "bin/python"
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import filelock
 
+from tests.testbed import conda
 from tests.testbed.checkout import CACHE
 from tests.testbed.processes import run
 from tests.testbed.tools import require_tool, unavailable
@@ -70,11 +71,7 @@ def _fill_manylinux(root):
 
 def _install(root, prefix, *packages):
     folder = root / prefix.lstrip("/")
-    run(
-        *(require_tool("micromamba"), "create", "--yes", "--quiet", "--prefix", folder),
-        *("--relocate-prefix", prefix, "--always-copy", "--override-channels"),
-        *("--channel", "conda-forge", *packages),
-    )
+    conda.create(folder, *packages, "--relocate-prefix", prefix, "--always-copy")
     run("rm", "-rf", *(path for pattern in DEAD_WEIGHT for path in folder.glob(pattern)))
 
 

@@ -16,7 +16,7 @@ def base_interpreter(version):
     with (pythons / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (pythons / version / "bin/pip").exists():
-            create = ["micromamba", "create", "--yes", "--quiet", "--prefix", pythons / version]
+            create = ["micromamba", "create", "--yes", "--prefix", pythons / version]
             channel = ["--override-channels", "--channel", "conda-forge"]
             subprocess.run([*create, *channel, f"python={version}", "pip"], check=True)
     return pythons / version / "bin/python"
