@@ -21,8 +21,7 @@ def create(prefix, *arguments):
         for pause in PAUSES:
             try:
                 return run(*command)
-            except RuntimeError as failure:
-                print(failure)
+            except RuntimeError:
                 run("rm", "-rf", prefix)
                 time.sleep(pause)
         return run(*command)
