@@ -229,6 +229,16 @@ def test_a_patched_library_loads_its_new_dependency(tmp_path):
 
 
 @binaries.needs_linux
+def test_a_needed_library_is_renamed_from_what_earlier_patches_left(tmp_path):
+    files = {"demo/user.so": binaries.elf(needs=(("liba.so", None),))}
+    rename = "- replace-needed: {{files: demo/*.so, old: lib{}.so, new: lib{}.so}}\n".format
+    members = patch(tmp_path, rename("a", "b") + rename("b", "c"), files)
+    assert dynamic(members["demo/user.so"]) == [("needed", "libc.so")]
+    stale = patch(tmp_path / "again", rename("a", "b") + rename("a", "c"), files, code=1)
+    assert "line 4: liba.so is not needed" in stale.message("recipe-stale")
+
+
+@binaries.needs_linux
 def test_an_edit_that_patchelf_refuses_or_fakes(tmp_path, monkeypatch):
     recipe = "- rpath: [{files: demo/a.so, set: x}]"
     refused = patch(tmp_path, recipe, {"demo/a.so": binaries.elf_header(62)}, code=1)

@@ -1,7 +1,6 @@
 """Adds a patch's edits to a wheel's plan. An edit that finds nothing makes the recipe stale."""
 
 import re
-from bisect import bisect_left
 from fnmatch import fnmatchcase
 
 from packaging.utils import canonicalize_name
@@ -14,6 +13,7 @@ from wheel_release.recipes.model import Entry, Files, Patch, RequirementEntry
 from wheel_release.wheels.binaries import Binary, Format, Role
 from wheel_release.wheels.distribution import parse_requirement, valid_requirements
 from wheel_release.wheels.editing.plan import Plan
+from wheel_release.wheels.member_paths import any_in
 from wheel_release.wheels.scan import scan_sound
 
 STALE_REMEDY = "Correct the recipe, or mark the entry optional: true."
@@ -71,13 +71,8 @@ def _remove_files(patch: Patch, plan: Plan) -> None:
         member.name
         for member in wheel.members
         if member.is_folder
-        and any(_has_in(gone, f) and not _has_in(left, f) for f in _folders_of(member.name))
+        and any(any_in(gone, f) and not any_in(left, f) for f in _folders_of(member.name))
     }
-
-
-def _has_in(sorted_paths: list[str], folder: str) -> bool:
-    place = bisect_left(sorted_paths, folder)
-    return place < len(sorted_paths) and sorted_paths[place].startswith(folder)
 
 
 def _folders_of(path: str) -> list[str]:
@@ -165,6 +160,15 @@ def _libraries(plan: Plan, entry: Files) -> dict[str, Binary]:
     return libraries
 
 
+def _will_need(plan: Plan, path: str, library: Binary) -> tuple[str, ...]:
+    """Once the edits planned so far are made."""
+    needed = library.needed
+    for edit in plan.edits.get(path, ()):
+        if isinstance(edit, elf_edits.NeededEdit):
+            needed = edit.renamed(needed)
+    return needed
+
+
 def _edit_libraries(patch: Patch, plan: Plan) -> None:
     for rpath in patch.rpath:
         if libraries := _libraries(plan, rpath):
@@ -176,7 +180,7 @@ def _edit_libraries(patch: Patch, plan: Plan) -> None:
             plan.edits[path].append(elf_edits.RpathEdit(plan.wheel.path, path, rpath))
     for entry in patch.replace_needed:
         libraries = _libraries(plan, entry)
-        needing = [path for path, binary in libraries.items() if entry.old in binary.needed]
+        needing = [path for path, b in libraries.items() if entry.old in _will_need(plan, path, b)]
         if libraries and not needing:
             _stale(plan, entry, f"{entry.old} is not needed by {phrases.some(libraries, 3)}")
         for path in needing:

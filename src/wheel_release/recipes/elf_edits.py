@@ -56,9 +56,11 @@ class RpathEdit(_ElfEdit):
 class NeededEdit(_ElfEdit):
     entry: Replacement
 
+    def renamed(self, needed: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(self.entry.new if name == self.entry.old else name for name in needed)
+
     def __call__(self, path: Path) -> None:
-        old, new = self.entry.old, self.entry.new
-        wanted = tuple(new if name == old else name for name in self._read(path).needed)
-        self._patchelf(path, "--replace-needed", old, new)
+        wanted = self.renamed(self._read(path).needed)
+        self._patchelf(path, "--replace-needed", self.entry.old, self.entry.new)
         if (needed := self._read(path).needed) != wanted:
             raise self._failure(f"its needed libraries read back as {', '.join(needed)}")
