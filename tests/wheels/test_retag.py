@@ -128,6 +128,13 @@ def test_auto_on_linux(tmp_path, needs, widest):
 
 
 @b.needs_linux
+def test_an_extension_named_for_musl_that_links_no_c_library(tmp_path):
+    source = native(tmp_path, "linux_x86_64", {EXT.replace("gnu", "musl"): b.elf()})
+    assert "musl" in retag(source, tmp_path, "--platform-tag", "manylinux1_x86_64", code=1).stderr
+    assert retag(source, tmp_path, "--platform-tag", "auto").name.platform == "musllinux_1_2_x86_64"
+
+
+@b.needs_linux
 def test_a_library_that_is_not_bundled(tmp_path):
     files = {EXT: b.elf(needs=(("libssl.so.3", None),))}
     refused = retag(

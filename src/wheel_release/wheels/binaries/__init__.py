@@ -42,6 +42,8 @@ def read_binary(path: str, reader: MemberReader) -> Binary | None:
         binary = read(reader, f"PyInit_{name['module']}".encode() if name and ambiguous else None)
     except (MalformedError, struct.error):
         return None
-    if named_as_extension and binary.role is not Role.DATA:
-        return replace(binary, role=Role.EXTENSION)
+    if name and named_as_extension and binary.role is not Role.DATA:
+        # A module that calls only Python links no libc, but only musl's Python finds this name.
+        named_libc = "musl" if "-linux-musl" in (name["abi"] or "") else ""
+        return replace(binary, role=Role.EXTENSION, libc=binary.libc or named_libc)
     return binary
