@@ -204,6 +204,8 @@ CASES = [
     Case("sdist-unsafe-member", "demo-1.2.0/../../up", tar_entry("demo-1.2.0/../../up")),
     Case("sdist-unsafe-member", "demo-1.2.0/link", tar_entry("demo-1.2.0/link", tarfile.SYMTYPE, "../../etc")),
     Case("sdist-unsafe-member", "demo-1.2.0/pipe", tar_entry("demo-1.2.0/pipe", tarfile.FIFOTYPE)),
+    Case("pypi-local-version", "Build it without one", sdist(version="1.2.0+cpu")),
+    Case("file-too-large", "Leave out", sdist(), ("--max-size", "10")),
     Case("sdist-license-file-missing", "LICENSE", sdist(headers=["License-File: LICENSE"])),
     Case("pypi-sdist-structure", "sparse", tar_entry("demo-1.2.0/holes", tarfile.GNUTYPE_SPARSE)),
 
@@ -278,6 +280,7 @@ SOUND = {
     "authors": (header("Author-email: Lee, Sam <sam@example.org>, kim@example.org"),),
     "a script from a dependency": (entry_points("[console_scripts]\nt = other.cli:main\n", headers=["Requires-Dist: other"]),),
     "a script under .data": (entry_points("[console_scripts]\nt = demo.cli:main [x]\n", files={"demo-1.2.0.data/purelib/demo/cli.py": ""}),),
+    "an entry point that names a folder": (entry_points("[schemas]\ns = demo.schemas\n", files=INIT | {"demo/schemas/v1/a.json": ""}),),
     "a link inside an sdist": (tar_entry("demo-1.2.0/docs/README", tarfile.SYMTYPE, "../PKG-INFO"),),
     "dynamic requirements": (together(header("Requires-Dist: numpy"), sdist(headers=["Dynamic: requires-dist"])),),
     "requirements spelled two ways": (together(header("Requires-Dist: Num_Py (>=1,<3)"), sdist(headers=["Requires-Dist: num-py<3,>=1"])),),

@@ -10,6 +10,7 @@ from wheel_release.checks.facts import WheelFacts
 from wheel_release.checks.rule import Fault, Faults, Rules
 from wheel_release.wheels.binaries import Format, Role
 from wheel_release.wheels.compatibility.system import runnable
+from wheel_release.wheels.member_paths import any_in
 from wheel_release.wheels.required import shortfalls
 
 rules = Rules[WheelFacts]()
@@ -84,7 +85,7 @@ def script_names(facts: WheelFacts) -> Faults:
 @rules.error("entry-point-module-missing")
 def entry_point_modules(facts: WheelFacts) -> Faults:
     entries = _entry_points(facts)
-    paths = facts.wheel.installed_paths if entries else []
+    paths = sorted(facts.wheel.installed_paths) if entries else []
     modules = facts.wheel.modules
     packages = {path.rpartition("/")[0].replace("/", ".") for path in paths}
     for group, name, target in entries:
@@ -95,7 +96,11 @@ def entry_point_modules(facts: WheelFacts) -> Faults:
         could_be_elsewhere = top not in modules and (
             bool(facts.file.requirements) or top in sys.stdlib_module_names
         )
-        if not (module in modules or module in packages or made_at_run_time or could_be_elsewhere):
+        # Any folder imports as a namespace package, but one with no files defines no function.
+        is_package = module in packages or (
+            ":" not in target and any_in(paths, f"{module.replace('.', '/')}/")
+        )
+        if not (module in modules or is_package or made_at_run_time or could_be_elsewhere):
             yield (
                 f"The entry point {name} = {target} in [{group}] needs the module {module}, "
                 "which is not in the wheel. Package it, or correct the entry."

@@ -30,8 +30,9 @@ _FUTURE_MACOS = rf"macosx_(2[7-9]|3\d)_0_({_MACOS})"
 @rules.pypi_refusal("pypi-local-version")
 def local_version(file: FileFacts) -> Faults:
     if local := file.name.version.local:
+        remedy = "Use rewrite-wheel --strip-local" if file.name.wheel else "Build it without one"
         yield (
-            f"PyPI refuses the local version +{local}. Use rewrite-wheel --strip-local, or "
+            f"PyPI refuses the local version +{local}. {remedy}, or use "
             "--target private for an index of your own."
         )
 
@@ -64,8 +65,11 @@ def size(file: FileFacts) -> Faults:
     if limit is None and file.settings.for_pypi:
         limit = FILE_SIZE_LIMIT
     if limit is not None and file.size > limit:
+        remedy = "rewrite-wheel --shrink saves a few percent"
+        if not file.name.wheel:
+            remedy = "Leave out what the build does not need"
         yield (
             f"The file has {file.size:,} bytes ({phrases.size(file.size)}), and the limit is "
-            f"{limit:,} ({phrases.size(limit)}). rewrite-wheel --shrink saves a few percent. "
+            f"{limit:,} ({phrases.size(limit)}). {remedy}. "
             "If the index has raised the project's limit, say so with --max-size."
         )
