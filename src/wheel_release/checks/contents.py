@@ -37,8 +37,8 @@ def empty(facts: WheelFacts) -> Faults:
 
 @rules.error("required-files-missing")
 def required_files(facts: WheelFacts) -> Faults:
-    paths = list(facts.wheel.files)
-    return shortfalls(facts.file.settings.require, facts.wheel.name.project, paths)
+    wheel, required = facts.wheel, facts.file.settings.require
+    return shortfalls(required, wheel.name.project, list(wheel.files), wheel.installed_paths)
 
 
 def _parse_entry_points(raw: bytes) -> list[tuple[str, str, str]]:

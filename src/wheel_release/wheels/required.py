@@ -30,10 +30,11 @@ class RequiredFiles:
         return cls(project, MemberGlob(found[2].strip()), int(found[3] or 1))
 
 
-def shortfalls(required: Iterable[RequiredFiles], project: str, paths: list[str]) -> Iterator[str]:
+def shortfalls(required: Iterable[RequiredFiles], project: str, *views: list[str]) -> Iterator[str]:
+    """Each view lists the same wheel's paths in one spelling. The best one counts."""
     for need in required:
         if need.project in (None, project) and (
-            (found := len(need.glob.select(paths))) < need.minimum
+            (found := max(len(need.glob.select(paths)) for paths in views)) < need.minimum
         ):
             yield (
                 f"{need.glob} matches {phrases.count(found, 'file')}, and at least "
