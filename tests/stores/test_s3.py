@@ -10,7 +10,7 @@ from botocore import handlers
 from botocore.response import StreamingBody
 
 from tests.publishing.fakes.certificates import Authority
-from tests.publishing.fakes.server import Server
+from tests.publishing.fakes.server import Reply, Server
 from tests.stores.places import names_in, rebuilt, sha256
 from tests.stores.proxy import CUT_BODY, FLIP_BYTE, LOSE_ANSWER, REFUSE
 from tests.support.dists import make_sdist, make_wheel
@@ -110,6 +110,27 @@ def test_a_malformed_region_is_not_blamed_on_the_endpoint(bucket, dist):
     result = bucket.stage(make_wheel(dist), env={"AWS_DEFAULT_REGION": "US East"}, code=2)
 
     assert "US East" in result.message("s3-refused")
+
+
+@pytest.mark.parametrize("variable", ["AWS_ACCESS_KEY_ID", "AWS_SESSION_TOKEN"])
+def test_a_credential_pasted_with_its_line_break_is_named(bucket, out, variable):
+    result = bucket.collect(out, env={variable: "pasted-value\n"}, code=2)
+
+    assert variable in result.message("s3-credentials")
+    assert "pasted-value" not in result.text
+
+
+def test_an_endpoint_that_ends_in_the_bucket_is_not_taken_for_an_outage(bucket, out):
+    env = {"AWS_ENDPOINT_URL": f"{bucket.minio.url}/{bucket.bucket}"}
+
+    assert "bucket's name" in bucket.collect(out, env=env, code=2).message("s3-refused")
+
+
+def test_an_endpoint_that_only_redirects_is_a_wrong_call(bucket, out):
+    with Server(lambda _: Reply(301, headers={"Location": "/elsewhere"})) as server:
+        result = bucket.collect(out, env={"AWS_ENDPOINT_URL": server.url}, code=2)
+
+    assert "only redirects" in result.message("s3-refused")
 
 
 def test_an_empty_region_is_named(monkeypatch):

@@ -139,7 +139,7 @@ class _Handler(BaseHTTPRequestHandler):
             with contextlib.suppress(ConnectionError):
                 self._send(reply)
 
-    do_GET = do_POST = do_PATCH = do_DELETE = handle_any  # noqa: N815
+    do_GET = do_HEAD = do_POST = do_PATCH = do_DELETE = handle_any  # noqa: N815
 
     def _send(self, reply):
         body, content_type = reply.body, "application/octet-stream"

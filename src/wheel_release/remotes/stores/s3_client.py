@@ -50,6 +50,11 @@ _CREDENTIALS_REMEDY = (
 def connect(place: str) -> "S3Client":
     for variable in ("AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"):
         activity.conceal(os.environ.get(variable, "").strip())
+    for variable in ("AWS_ACCESS_KEY_ID", "AWS_SESSION_TOKEN"):
+        # These go into a header, and boto3 reports a bad header as a failed connection.
+        if not os.environ.get(variable, "").isprintable():
+            message = f"{variable} holds a line break or a control character. Set it without."
+            raise UsageError("s3-credentials", message, place)
     config = Config(
         max_pool_connections=PARALLEL_REQUESTS,
         connect_timeout=15,
@@ -67,8 +72,8 @@ def connect(place: str) -> "S3Client":
             raise
         except ValueError as cause:
             message = (
-                "AWS_ENDPOINT_URL is not of the form https://HOST, or AWS_DEFAULT_REGION is "
-                "empty. Mend the variable, or unset it."
+                "AWS_ENDPOINT_URL is not of the form https://HOST, AWS_DEFAULT_REGION is empty, "
+                "or AWS_MAX_ATTEMPTS is not a number. Mend the variable, or unset it."
             )
             raise UsageError("s3-refused", message, place) from cause
 
@@ -102,6 +107,10 @@ def s3_faults(place: str) -> Iterator[None]:
     except exceptions.BotoCoreError as cause:
         message = f"{cause}. Check the AWS_ variables and the AWS configuration file."
         raise UsageError("s3-refused", message, place) from cause
+    except RecursionError as cause:
+        # After a redirect boto3 asks for the bucket's region, and again if that is redirected.
+        message = "The endpoint only redirects, perhaps to https. Mend AWS_ENDPOINT_URL."
+        raise UsageError("s3-refused", message, place) from cause
 
 
 def _refusal(failure: exceptions.ClientError, place: str) -> StageError:
@@ -111,6 +120,9 @@ def _refusal(failure: exceptions.ClientError, place: str) -> StageError:
     if code == "NoSuchBucket":
         message = "There is no such bucket. Create it, or check its name and AWS_ENDPOINT_URL."
         return UsageError("s3-no-bucket", message, place)
+    if code == "NoSuchKey" and failure.operation_name == "ListObjectsV2":
+        message = f"{answer} If AWS_ENDPOINT_URL ends in the bucket's name, leave that out."
+        return UsageError("s3-refused", message, place)
     if code in _BAD_CREDENTIALS:
         message = f"The credentials were not accepted. {answer} {_CREDENTIALS_REMEDY}"
         return UsageError("s3-credentials", message, place)
