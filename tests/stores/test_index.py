@@ -12,6 +12,7 @@ from tests.support.dists import contents, make_sdist, make_wheel
 
 PAGE = "simple/demo/index.html"
 ROOT_PAGE = "simple/index.html"
+WHEEL = "simple/demo/demo-1.2.0-py3-none-any.whl"
 OLD = "demo-0.9-py3-none-any.whl"
 
 
@@ -181,7 +182,7 @@ def test_an_address_unfit_for_a_public_page_is_refused(folder, dist, url):
     assert "hunter2" not in result.text
 
 
-@pytest.mark.parametrize("lost", [PAGE, ROOT_PAGE, "simple/demo/demo-1.2.0-py3-none-any.whl"])
+@pytest.mark.parametrize("lost", [PAGE, ROOT_PAGE, WHEEL, f"{WHEEL}.metadata"])
 def test_running_again_restores_what_is_missing(place, dist, lost):
     make_wheel(dist)
     place.publish(dist)

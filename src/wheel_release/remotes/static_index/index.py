@@ -20,6 +20,8 @@ from wheel_release.remotes.stores.store import Store, transfer
 from wheel_release.wheels.distribution import Distribution
 
 ROOT = "simple/"
+_METADATA_SUFFIX = ".metadata"
+_ANNOUNCEMENTS = ("data-core-metadata", "data-dist-info-metadata")
 _PLAIN_TEXT = "text/plain; charset=utf-8"
 _INSTALLABLE = (*DISTRIBUTION_SUFFIXES, ".zip", ".tar.bz2", ".tgz")
 
@@ -30,6 +32,7 @@ class _Project:
 
     folder: str
     file_names: set[str]
+    with_metadata: set[str]  # the names of the files that have a metadata file beside them
     links: dict[str, list[Entry]]  # by file name; S3 has two pages, which may differ
 
 
@@ -84,7 +87,9 @@ class StaticIndex:
         for entry in self._read_pages(folder, project, [self._link(file) for file in files]):
             if entry.name.endswith(_INSTALLABLE):
                 links.setdefault(entry.name, []).append(entry)
-        return _Project(folder, {name for name in names if name.endswith(_INSTALLABLE)}, links)
+        file_names = {name for name in names if name.endswith(_INSTALLABLE)}
+        with_metadata = {name for name in file_names if name + _METADATA_SUFFIX in names}
+        return _Project(folder, file_names, with_metadata, links)
 
     def _read_pages(self, folder: str, project: str, new_links: Sequence[Entry]) -> list[Entry]:
         entries = []
@@ -129,9 +134,12 @@ class StaticIndex:
 
     def _needs_work(self, known: _Project, file: Distribution) -> bool:
         name = file.name.file_name
-        if all(link == bare_link(name) for link in known.links.get(name, [])):
+        links = known.links.get(name, [])
+        if all(link == bare_link(name) for link in links):
             return True
-        return self._belongs_here(known, file) and name not in known.file_names
+        announced = any(key in link.attributes for link in links for key in _ANNOUNCEMENTS)
+        whole = known.with_metadata if announced else known.file_names
+        return self._belongs_here(known, file) and name not in whole
 
     def _store_file(self, known: _Project, file: Distribution, advance: Advance) -> Entry:
         link, name = self._link(file), known.folder + file.name.file_name
@@ -144,12 +152,12 @@ class StaticIndex:
         if self._base_url or not file.name.wheel or not self._store_metadata(name, file):
             return link
         digest = f"sha256={hashlib.sha256(file.metadata).hexdigest()}"
-        announced = {"data-core-metadata": digest, "data-dist-info-metadata": digest}
+        announced = dict.fromkeys(_ANNOUNCEMENTS, digest)
         return replace(link, attributes={**link.attributes, **announced})
 
     def _store_metadata(self, name: str, file: Distribution) -> bool:
         """False when someone else's file has the name: it stays, and is not announced."""
-        name += ".metadata"
+        name += _METADATA_SUFFIX
         self._store.update(name, lambda old: file.metadata if old is None else old, _PLAIN_TEXT)
         return self._store.read(name) == file.metadata
 
