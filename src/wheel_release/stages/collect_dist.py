@@ -86,6 +86,6 @@ def _require_expected(names: Collection[str], expect: Sequence[str], place: str)
 def _no_hash_warning(names: Sequence[str], place: str) -> Finding:
     message = (
         f"No hash was staged with {phrases.some(names)}, so damage would go unseen. "
-        "Upload with stage-dist to have files verified."
+        "To have files verified, let stage-dist upload them in place of the other tool."
     )
     return warning("staged-without-hash", message, place)
