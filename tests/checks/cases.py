@@ -116,6 +116,7 @@ CASES = [
     Case("zip-unsafe-path", "../up.py, /abs.py, C:/drive.py", holding({"../up.py": "", "/abs.py": "", "C:/drive.py": ""})),
     Case("zip-path-collision", "demo/A.py and demo/a.py", holding({"demo/A.py": "", "demo/a.py": ""})),
     warns("zip-path-collision", "ignores case", tagged(LINUX, {"demo/A.py": "", "demo/a.py": ""})),
+    warns("zip-path-collision", "as one file: demo/a.py", holding({"demo/a.py": "", "demo-1.2.0.data/purelib/demo/a.py": ""})),
     Case("zip-path-collision", "a file and a folder: demo/a", holding({"demo/a": "", "demo/a.py": "", "demo/a/b": ""})),
     Case("pypi-zip-data-descriptor", "data descriptors", wheel(descriptors=True)),
     Case("pypi-zip-structure", "comments", rezipped(comment=b"hello")),
@@ -153,6 +154,7 @@ CASES = [
     Case("platform-tag-uninstallable", "macosx_13_0_arm64", wheel(tag="py3-none-macosx_12_3_arm64"), also=("pypi-platform-tag",)),
     Case("platform-tag-uninstallable", "macosx_11_0_arm64", wheel(tag="py3-none-macosx_10_9_arm64")),
     Case("abi-tag-uninstallable", "cp312-cp311-win32", wheel(tag="cp312-cp311-win32")),
+    Case("abi-tag-uninstallable", "python3-none-any", wheel(tag="python3-none-any")),
     Case("abi-tag-uninstallable", "cp311-cp311-any", wheel(tag="cp311-cp311-any")),
     Case("pypi-license-file-missing", "licenses/LICENSE", header("License-File: LICENSE")),
 

@@ -103,6 +103,17 @@ def test_a_stale_record_is_written_afresh_and_a_signature_dropped(tmp_path, flag
     assert_installable(tmp_path / "out" / PLAIN)
 
 
+def test_a_file_listed_in_two_spellings_is_hashed_afresh(tmp_path):
+    def twice(record):
+        first, rest = record.split("\n", 1)
+        path, _, size = first.split(",")
+        return "\n".join([first.replace("/", "\\"), f"{path},sha256=wrong,{size}", rest])
+
+    labelled(tmp_path, edit_record=twice)
+    assert rewrite(tmp_path, "--strip-local", "--no-verify").ids() == ["record-rewritten"]
+    assert_installable(tmp_path / "out" / PLAIN)
+
+
 def test_a_bad_crc_stops_every_wheel_of_the_call(tmp_path):
     make_wheel(tmp_path / "dist", "aaa", "1+cpu")
     flip_byte(labelled(tmp_path, stored=["demo/__init__.py"]), b"VALUE")

@@ -1,5 +1,6 @@
 """Rules about a wheel as a zip."""
 
+import posixpath
 import unicodedata
 from collections import Counter, defaultdict
 from itertools import pairwise
@@ -65,6 +66,10 @@ def colliding_paths(facts: WheelFacts) -> Faults:
             f"{phrases.some(twins)}. Rename one of each.",
             is_mild=all(platform.format is Format.ELF for platform in facts.platforms),
         )
+    landings = Counter(map(posixpath.normpath, facts.wheel.installed_paths))
+    if shared := [path for path, count in landings.items() if count > 1]:
+        message = f"Two members install as one file: {phrases.some(shared)}. Package each once."
+        yield Fault(message, is_mild=True)
     # With "/" as the lowest character, a folder's first file sorts right after its own name.
     ordered = sorted(name.replace("/", "\0") for name in facts.wheel.files)
     if both := [a.replace("\0", "/") for a, b in pairwise(ordered) if b.startswith(f"{a}\0")]:

@@ -9,6 +9,7 @@ from wheel_release.wheels.compatibility.platform import Platform, macos_tag
 from wheel_release.wheels.names import WheelName
 
 _CPYTHON_ABI = re.compile(r"(cp\d+)[a-z]*")
+_SPELLED_OUT = re.compile("c?python|pypy")  # tags say py, cp and pp
 
 
 def unknown_platforms(name: WheelName) -> Iterator[str]:
@@ -27,13 +28,16 @@ def unknown_platforms(name: WheelName) -> Iterator[str]:
 def impossible_abi(name: WheelName) -> Iterator[str]:
     if not any(map(_can_be, name.tags)):
         yield (
-            f"No installer looks for {name.python}-{name.abi}-{name.platform}. An ABI such as "
-            "cp312 goes with that Python tag, abi3 with one such as cp310, and the platform any "
-            "with the ABI none. Give retag-wheel --python-tag and --abi-tag together."
+            f"No installer looks for {name.python}-{name.abi}-{name.platform}. A Python tag is "
+            "such as py3 or cp312. The ABI cp312 goes with that Python tag, abi3 with one such as "
+            "cp310, and the platform any with the ABI none. Give retag-wheel --python-tag and "
+            "--abi-tag together."
         )
 
 
 def _can_be(tag: Tag) -> bool:
+    if _SPELLED_OUT.match(tag.interpreter):
+        return False
     if tag.abi == "none":
         return True
     if tag.platform == "any":

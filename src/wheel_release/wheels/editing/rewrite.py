@@ -36,8 +36,9 @@ def write(plan: Plan, scanned: Scan, target: Path) -> None:
     kept = _kept_members(plan)
     contents = plan.new_contents()
     audit = audit_record(wheel, scanned.hashes)
-    doubtful = (*audit.unlisted, *audit.unhashed, *audit.mismatched)
-    if unread := [wheel.files[path] for path in doubtful if path not in scanned.hashes]:
+    misspelt = (path.replace("\\", "/") for path in audit.backslashed)
+    doubtful = {*audit.unlisted, *audit.unhashed, *audit.mismatched, *misspelt} & wheel.files.keys()
+    if unread := [wheel.files[path] for path in sorted(doubtful - scanned.hashes.keys())]:
         scanned = Scan(scanned.hashes | scan_sound(wheel, unread, binaries=False).hashes)
     stale = _stale_rows(wheel, audit)
     renames = any(plan.new_path(f"{top}/") != f"{top}/" for top in wheel.top_folders)
@@ -99,7 +100,7 @@ class _Rewrite:
         self._spool_path = scratch / "spool"
         *self._listed, (self._record_path, self._record_member) = kept.items()
         rows = self._wheel.record.rows.values()
-        self._hashes = {row.path.replace("\\", "/"): row.hash for row in rows} | scanned.hashes
+        self._hashes = {row.path: row.hash for row in rows} | scanned.hashes
         self._spooled: dict[Member, Member] = {}
 
     def write(self, contents: dict[str, bytes], target: Path) -> None:
