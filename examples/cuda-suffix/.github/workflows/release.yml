@@ -108,7 +108,7 @@ jobs:
       # The site as it stands, so that the new pages still list every earlier release.
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
-          ref: gh-pages
+          ref: gh-pages # make this branch before the first release
           path: site
           persist-credentials: true # for the push below
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
