@@ -22,6 +22,7 @@ from tests.support.projects import (
     snapshot,
     write,
 )
+from tests.testbed.tools import require_tool
 from wheel_release.building.backend import names_missing_compiler
 from wheel_release.building.leftovers import Leftovers
 from wheel_release.building.repair import repair_command
@@ -66,6 +67,7 @@ def test_an_isolated_build_from_a_sub_folder_with_extra_requirements(tmp_path):
 
 @binaries.needs_linux
 def test_two_clones_of_a_commit_give_the_same_bytes(tmp_path):
+    require_tool("gcc")
     for name, umask in (("one", 0o022), ("other clone", 0o077)):
         previous = os.umask(umask)
         try:

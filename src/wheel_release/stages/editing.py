@@ -3,7 +3,6 @@
 import filecmp
 import os
 import shutil
-import tempfile
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -13,7 +12,7 @@ from typing import Annotated
 
 from wheel_release import phrases
 from wheel_release.declarations import Option
-from wheel_release.files import atomic_path, find_distributions, is_wheel
+from wheel_release.files import atomic_path, find_distributions, is_wheel, scratch_beside
 from wheel_release.findings import Finding, ReleaseError, UsageError
 from wheel_release.results import Block, Listing
 from wheel_release.stages.options import DEFAULT_FILES, Files
@@ -104,10 +103,8 @@ class Batch:
             if not target.exists() or _same_file(source, target):
                 continue
             plan = self._plans[source]
-            with tempfile.TemporaryDirectory(
-                prefix=".wheel-release-", dir=target.parent
-            ) as scratch:
-                trial = Path(scratch, "trial")
+            with scratch_beside(target) as scratch:
+                trial = scratch / "trial"
                 rewrite.write(replace(plan, findings=[]), scan_of(plan), trial)
                 if not filecmp.cmp(trial, target, shallow=False):
                     message = f"It would become {target.name}, but another wheel has that name."

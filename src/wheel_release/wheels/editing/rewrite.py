@@ -1,7 +1,6 @@
 """Carries out a plan: verifies the input, makes the changed members, and writes the output."""
 
 import shutil
-import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from wheel_release import activity, phrases
+from wheel_release.files import scratch_beside
 from wheel_release.findings import ReleaseError, warning
 from wheel_release.wheels import record
 from wheel_release.wheels.editing.plan import Plan
@@ -55,8 +55,8 @@ def write(plan: Plan, scanned: Scan, target: Path) -> None:
         )
         plan.findings.append(warning("signature-dropped", message, wheel.path))
     # Beside the output, since the system's temporary folder may be too small for a library.
-    with tempfile.TemporaryDirectory(prefix=".wheel-release-", dir=target.parent) as scratch:
-        _Rewrite(plan, kept, scanned, Path(scratch)).write(contents, target)
+    with scratch_beside(target) as scratch:
+        _Rewrite(plan, kept, scanned, scratch).write(contents, target)
 
 
 def _kept_members(plan: Plan) -> dict[str, Member]:
