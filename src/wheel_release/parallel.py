@@ -5,12 +5,22 @@ import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 _worker = threading.local()
+
+
+@dataclass
+class _Stop:
+    """Not an Event, whose lock a signal handler must not take."""
+
+    requested: bool = False
+    by_user: bool = False
 
 
 def core_count() -> int:
@@ -21,16 +31,47 @@ def core_count() -> int:
 
 def map_threads(work: Callable[[Item], Value], items: Iterable[Item], workers: int) -> list[Value]:
     """The values in the order of the items. Work starts in that order too."""
-    abandoned = threading.Event()
-    pool = ThreadPoolExecutor(workers, initializer=setattr, initargs=(_worker, "stop", abandoned))
+
+    def unless_abandoned(item: Item) -> Value:
+        stop_if_abandoned()
+        return work(item)
+
+    stop = _Stop()
+    pool = ThreadPoolExecutor(workers, initializer=setattr, initargs=(_worker, "stop", stop))
+    with _interrupt_deferred(stop):
+        try:
+            futures = [pool.submit(unless_abandoned, item) for item in items]
+            for future in as_completed(futures):
+                future.result()
+            return [future.result() for future in futures]
+        finally:
+            stop.requested = True
+            pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _interrupt_deferred(stop: _Stop) -> Iterator[None]:
+    """Raised inside the pool's own code, an interrupt can leave a lock held, and it hangs."""
+    is_main = threading.current_thread() is threading.main_thread()
+    raising = [
+        number
+        for number in (signal.SIGINT, signal.SIGTERM)
+        if is_main and signal.getsignal(number) is signal.default_int_handler
+    ]
+
+    def defer(number: int, _: object) -> None:
+        stop.requested = stop.by_user = True
+        signal.signal(number, signal.default_int_handler)  # a second one is not kept waiting
+
     try:
-        futures = [pool.submit(work, item) for item in items]
-        for future in as_completed(futures):
-            future.result()
-        return [future.result() for future in futures]
+        for number in raising:
+            signal.signal(number, defer)
+        yield
     finally:
-        abandoned.set()
-        pool.shutdown(cancel_futures=True)
+        for number in raising:
+            signal.signal(number, signal.default_int_handler)
+        if stop.by_user:
+            raise KeyboardInterrupt from None
 
 
 def map_processes(
@@ -65,5 +106,5 @@ def _follow_parent() -> None:
 
 def stop_if_abandoned() -> None:
     """For the loop of a long task: Ctrl-C reaches only the main thread."""
-    if (stop := getattr(_worker, "stop", None)) and stop.is_set():
+    if (stop := getattr(_worker, "stop", None)) and stop.requested:
         raise CancelledError

@@ -102,7 +102,10 @@ def test_an_interrupted_rewrite_finishes_when_run_again(source, number):
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as child:
-        while len(list(source.parent.iterdir())) == 1 and child.poll() is None:
+        # Well into the work, since Python drops an interrupt that lands in an import's clean-up.
+        while child.poll() is None and not any(
+            spool.stat().st_size > 1 << 16 for spool in source.parent.glob(".*/spool")
+        ):
             time.sleep(0.005)
         child.send_signal(signal.Signals[number])
         log = child.stderr.read()
