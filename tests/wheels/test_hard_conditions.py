@@ -12,6 +12,7 @@ import pytest
 
 from tests.support.cli import COMMAND, Run, run
 from tests.support.dists import assert_installable, make_wheel
+from tests.testbed.tools import require_tool
 from wheel_release.wheels import zip_format as zf
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's limits and signals")
@@ -119,7 +120,8 @@ def test_an_interrupted_rewrite_finishes_when_run_again(source, number):
 def test_a_read_only_input_folder(source, tmp_path):
     source.parent.chmod(0o555)
     # root would write there all the same.
-    as_a_user = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    is_root = os.geteuid() == 0
+    as_a_user = [require_tool("setpriv"), "--bounding-set=-dac_override"] if is_root else []
     command = [*as_a_user, *COMMAND, "rewrite-wheel", source, "--strip-local"]
     refused = subprocess.run([*command, "--in-place"], capture_output=True, text=True)
     assert (refused.returncode, "error[file-access]" in refused.stderr) == (2, True)
