@@ -10,8 +10,17 @@ inputs:
   prefix:
     description: What comes before the version in a tag. May be empty.
     default: v
+  allow-local:
+    description: Accept a tag with a local version, such as `v1.2.3+cu128`.
+    default: 'false'
   source:
     description: 'A file that states the version. Default: those that are found. One value a line.'
+  publish:
+    description: 'Where to publish. With no tag, only an index in a folder is written. Choices: `pypi`, `github`, `index`. One value a line.'
+    default: index
+  dry-run:
+    description: Show the plan and change nothing.
+    default: 'false'
   output-dir:
     description: Where to write. Nothing in it is deleted.
     default: dist
@@ -33,21 +42,42 @@ inputs:
     description: The platform tag to aim for. Implies `repair`.
   repair-exclude:
     description: A library not to bundle, such as `libcuda.so.1`. Implies `repair`. One value a line.
+  strip-local:
+    description: Remove the local version, such as `+cu128`.
+    default: 'false'
+  set-local:
+    description: Set the local version.
+  patch:
+    description: A recipe of edits, in YAML.
+  shrink:
+    description: Recompress as tightly as deflate allows. Slow.
+    default: 'false'
+  no-verify:
+    description: Trust the CRCs and RECORD's hashes of members that do not change.
+    default: 'false'
+  platform-tag:
+    description: The new platform tag, or `auto` for the widest true one, which is never below `$MACOSX_DEPLOYMENT_TARGET`. With no new tag, WHEEL is made to match the file name.
+  python-tag:
+    description: The new Python tag, such as `cp312`.
+  abi-tag:
+    description: The new ABI tag, such as `abi3`.
+  version:
+    description: The version of every file. `1.2.0` accepts `1.2.0+cu128`.
+  target:
+    description: 'Whose rules apply; `private` leaves out PyPI''s. When publishing, the default is `pypi` for PyPI and TestPyPI, else `private`. Choices: `pypi`, `private`.'
   require:
     description: Each wheel must hold at least MIN (1) files that match GLOB. `PROJECT=` limits this to one project's wheels. One value a line.
   expect:
     description: 'A file name pattern that some file must match. Braces expand: `*-cp{312,313}-*-win_amd64.whl` is two patterns. One value a line.'
-  compare-to:
-    description: A folder or a simple index URL that has the last release.
+  max-size:
+    description: 'The largest file to allow, in bytes or as `250MiB`. As on PyPI, MB means MiB. Default: 100MiB for the target `pypi`, no limit for `private`.'
   strict:
     description: Treat warnings as errors.
     default: 'false'
-  target:
-    description: 'Whose rules apply. Default: `pypi` for PyPI and TestPyPI, else `private`. Choices: `pypi`, `private`.'
   ignore:
     description: The id of a check to leave out. One value a line.
-  max-size:
-    description: 'The most that one file may weigh, in bytes or as `250MiB`. As on PyPI, MB means MiB. Default: 100MiB for the target `pypi`, no limit for `private`.'
+  compare-to:
+    description: 'Where the last release is: a folder, `s3://BUCKET/PREFIX` or a simple index''s URL.'
   import:
     description: 'A module to import. Default: each wheel''s top-level modules. One value a line.'
   test-command:
@@ -77,12 +107,6 @@ inputs:
   draft:
     description: Leave the release a draft, so that other jobs can add to it.
     default: 'false'
-  allow-local:
-    description: Accept a tag with a local version, such as `v1.2.3+cu128`.
-    default: 'false'
-  publish:
-    description: 'Where to publish. With no tag, only an index in a folder is written. Choices: `index`, `pypi`, `github`. One value a line.'
-    default: index
   to:
     description: 'Where the index is kept: a folder or `s3://BUCKET/PREFIX`. It goes in `simple/` there.'
     default: site
@@ -90,9 +114,6 @@ inputs:
     description: The address at which `to` is served.
   base-url:
     description: Where the files are, when they are kept elsewhere. Pages link there; nothing is copied.
-  dry-run:
-    description: Show the plan and change nothing.
-    default: 'false'
   tool-python:
     description: 'The Python 3.11 or newer that runs wheel-release itself, as a path or a command. Default: one that is installed, or else one that is fetched.'
 outputs:
@@ -131,7 +152,10 @@ runs:
       INPUT_PACKAGE_DIR: ${{ inputs.package-dir }}
       INPUT_TAG: ${{ inputs.tag }}
       INPUT_PREFIX: ${{ inputs.prefix }}
+      INPUT_ALLOW_LOCAL: ${{ inputs.allow-local }}
       INPUT_SOURCE: ${{ inputs.source }}
+      INPUT_PUBLISH: ${{ inputs.publish }}
+      INPUT_DRY_RUN: ${{ inputs.dry-run }}
       INPUT_OUTPUT_DIR: ${{ inputs.output-dir }}
       INPUT_ONLY: ${{ inputs.only }}
       INPUT_PYTHON: ${{ inputs.python }}
@@ -141,13 +165,22 @@ runs:
       INPUT_REPAIR: ${{ inputs.repair }}
       INPUT_REPAIR_TO: ${{ inputs.repair-to }}
       INPUT_REPAIR_EXCLUDE: ${{ inputs.repair-exclude }}
+      INPUT_STRIP_LOCAL: ${{ inputs.strip-local }}
+      INPUT_SET_LOCAL: ${{ inputs.set-local }}
+      INPUT_PATCH: ${{ inputs.patch }}
+      INPUT_SHRINK: ${{ inputs.shrink }}
+      INPUT_NO_VERIFY: ${{ inputs.no-verify }}
+      INPUT_PLATFORM_TAG: ${{ inputs.platform-tag }}
+      INPUT_PYTHON_TAG: ${{ inputs.python-tag }}
+      INPUT_ABI_TAG: ${{ inputs.abi-tag }}
+      INPUT_VERSION: ${{ inputs.version }}
+      INPUT_TARGET: ${{ inputs.target }}
       INPUT_REQUIRE: ${{ inputs.require }}
       INPUT_EXPECT: ${{ inputs.expect }}
-      INPUT_COMPARE_TO: ${{ inputs.compare-to }}
-      INPUT_STRICT: ${{ inputs.strict }}
-      INPUT_TARGET: ${{ inputs.target }}
-      INPUT_IGNORE: ${{ inputs.ignore }}
       INPUT_MAX_SIZE: ${{ inputs.max-size }}
+      INPUT_STRICT: ${{ inputs.strict }}
+      INPUT_IGNORE: ${{ inputs.ignore }}
+      INPUT_COMPARE_TO: ${{ inputs.compare-to }}
       INPUT_IMPORT: ${{ inputs.import }}
       INPUT_TEST_COMMAND: ${{ inputs.test-command }}
       INPUT_TEST_REQUIRES: ${{ inputs.test-requires }}
@@ -161,10 +194,7 @@ runs:
       INPUT_TOKEN: ${{ inputs.token }}
       INPUT_NOTES_FILE: ${{ inputs.notes-file }}
       INPUT_DRAFT: ${{ inputs.draft }}
-      INPUT_ALLOW_LOCAL: ${{ inputs.allow-local }}
-      INPUT_PUBLISH: ${{ inputs.publish }}
       INPUT_TO: ${{ inputs.to }}
       INPUT_PUBLIC_URL: ${{ inputs.public-url }}
       INPUT_BASE_URL: ${{ inputs.base-url }}
-      INPUT_DRY_RUN: ${{ inputs.dry-run }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/bootstrap/composite" release auditwheel boto3 build delocate delvewheel email-validator filelock id patchelf pygithub pypi-attestations readme-renderer requests trove-classifiers twine zlib-ng
+    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/bootstrap/composite" release abi3info auditwheel boto3 build deflate delocate delvewheel email-validator filelock id patchelf pygithub pypi-attestations pyyaml readme-renderer requests rfc3986 trove-classifiers twine wheel zlib-ng zstandard

@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.measuring import OURS, peers, print_costs, print_table, side_by_side
 from benchmarks.wheels import torch
 from tests.support.downloads import real_wheel
-from wheel_release.parallel import core_count
+from wheel_release.system.parallel import core_count
 
 
 def start_up() -> None:

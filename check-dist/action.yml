@@ -5,24 +5,24 @@ inputs:
   files:
     description: 'Wheels and sdists: files, folders or globs. One value a line.'
     default: dist
+  version:
+    description: The version of every file. `1.2.0` accepts `1.2.0+cu128`.
+  target:
+    description: 'Whose rules apply; `private` leaves out PyPI''s. When publishing, the default is `pypi` for PyPI and TestPyPI, else `private`. Choices: `pypi`, `private`.'
+    default: pypi
   require:
     description: Each wheel must hold at least MIN (1) files that match GLOB. `PROJECT=` limits this to one project's wheels. One value a line.
   expect:
     description: 'A file name pattern that some file must match. Braces expand: `*-cp{312,313}-*-win_amd64.whl` is two patterns. One value a line.'
-  compare-to:
-    description: A folder or a simple index URL that has the last release.
+  max-size:
+    description: 'The largest file to allow, in bytes or as `250MiB`. As on PyPI, MB means MiB. Default: 100MiB for the target `pypi`, no limit for `private`.'
   strict:
     description: Treat warnings as errors.
     default: 'false'
-  version:
-    description: The version of every file. `1.2.0` accepts `1.2.0+cu128`.
-  target:
-    description: 'Whose rules apply. `private` leaves out PyPI''s. Choices: `pypi`, `private`.'
-    default: pypi
   ignore:
     description: The id of a check to leave out. One value a line.
-  max-size:
-    description: 'The most that one file may weigh, in bytes or as `250MiB`. As on PyPI, MB means MiB. Default: 100MiB for the target `pypi`, no limit for `private`.'
+  compare-to:
+    description: 'Where the last release is: a folder, `s3://BUCKET/PREFIX` or a simple index''s URL.'
 outputs:
   errors:
     description: The number of errors.

@@ -10,8 +10,17 @@ inputs:
   prefix:
     description: What comes before the version in a tag. May be empty.
     default: v
+  allow-local:
+    description: Accept a tag with a local version, such as `v1.2.3+cu128`.
+    default: 'false'
   source:
     description: 'A file that states the version. Default: those that are found. One value a line.'
+  publish:
+    description: 'Where to publish. With no tag, only an index in a folder is written. Choices: `pypi`, `github`, `index`. One value a line.'
+    default: index
+  dry-run:
+    description: Show the plan and change nothing.
+    default: 'false'
   output-dir:
     description: Where to write. Nothing in it is deleted.
     default: dist
@@ -33,21 +42,42 @@ inputs:
     description: The platform tag to aim for. Implies `repair`.
   repair-exclude:
     description: A library not to bundle, such as `libcuda.so.1`. Implies `repair`. One value a line.
+  strip-local:
+    description: Remove the local version, such as `+cu128`.
+    default: 'false'
+  set-local:
+    description: Set the local version.
+  patch:
+    description: A recipe of edits, in YAML.
+  shrink:
+    description: Recompress as tightly as deflate allows. Slow.
+    default: 'false'
+  no-verify:
+    description: Trust the CRCs and RECORD's hashes of members that do not change.
+    default: 'false'
+  platform-tag:
+    description: The new platform tag, or `auto` for the widest true one, which is never below `$MACOSX_DEPLOYMENT_TARGET`. With no new tag, WHEEL is made to match the file name.
+  python-tag:
+    description: The new Python tag, such as `cp312`.
+  abi-tag:
+    description: The new ABI tag, such as `abi3`.
+  version:
+    description: The version of every file. `1.2.0` accepts `1.2.0+cu128`.
+  target:
+    description: 'Whose rules apply; `private` leaves out PyPI''s. When publishing, the default is `pypi` for PyPI and TestPyPI, else `private`. Choices: `pypi`, `private`.'
   require:
     description: Each wheel must hold at least MIN (1) files that match GLOB. `PROJECT=` limits this to one project's wheels. One value a line.
   expect:
     description: 'A file name pattern that some file must match. Braces expand: `*-cp{312,313}-*-win_amd64.whl` is two patterns. One value a line.'
-  compare-to:
-    description: A folder or a simple index URL that has the last release.
+  max-size:
+    description: 'The largest file to allow, in bytes or as `250MiB`. As on PyPI, MB means MiB. Default: 100MiB for the target `pypi`, no limit for `private`.'
   strict:
     description: Treat warnings as errors.
     default: 'false'
-  target:
-    description: 'Whose rules apply. Default: `pypi` for PyPI and TestPyPI, else `private`. Choices: `pypi`, `private`.'
   ignore:
     description: The id of a check to leave out. One value a line.
-  max-size:
-    description: 'The most that one file may weigh, in bytes or as `250MiB`. As on PyPI, MB means MiB. Default: 100MiB for the target `pypi`, no limit for `private`.'
+  compare-to:
+    description: 'Where the last release is: a folder, `s3://BUCKET/PREFIX` or a simple index''s URL.'
   import:
     description: 'A module to import. Default: each wheel''s top-level modules. One value a line.'
   test-command:
@@ -77,12 +107,6 @@ inputs:
   draft:
     description: Leave the release a draft, so that other jobs can add to it.
     default: 'false'
-  allow-local:
-    description: Accept a tag with a local version, such as `v1.2.3+cu128`.
-    default: 'false'
-  publish:
-    description: 'Where to publish. With no tag, only an index in a folder is written. Choices: `index`, `pypi`, `github`. One value a line.'
-    default: index
   to:
     description: 'Where the index is kept: a folder or `s3://BUCKET/PREFIX`. It goes in `simple/` there.'
     default: site
@@ -90,9 +114,6 @@ inputs:
     description: The address at which `to` is served.
   base-url:
     description: Where the files are, when they are kept elsewhere. Pages link there; nothing is copied.
-  dry-run:
-    description: Show the plan and change nothing.
-    default: 'false'
 outputs:
   version:
     description: The version that was built.

@@ -4,7 +4,7 @@ python tools/dev.py test [PYTEST ARGUMENTS]   run the tests, in parallel
 python tools/dev.py lint                      check style, format and types
 python tools/dev.py run ARGUMENTS             run wheel-release from this checkout
 python tools/dev.py bench [NAME ...]          run benchmarks beside their peers
-python tools/dev.py generate                  rewrite the action.yml files and docs/stages.md
+python tools/dev.py generate                  rewrite the action.yml files and the reference pages
 python tools/dev.py lock [--upgrade]          bring the lists in line with pyproject.toml
 """
 

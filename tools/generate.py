@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tools import action_files, stage_reference
+from tools import action_files, findings_reference, stage_reference
 from wheel_release import stages
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -13,7 +13,8 @@ def generated_files() -> dict[str, str]:
     declared = {name: stages.load(name) for name in stages.SUMMARIES}
     files = {
         "action.yml": action_files.composite_action(declared["release"], at_root=True),
-        "docs/stages.md": stage_reference.page(list(declared.values()), stages.ACTIONS),
+        "docs/reference/findings.md": findings_reference.page(),
+        "docs/reference/stages.md": stage_reference.page(list(declared.values()), stages.ACTIONS),
     }
     for name in stages.ACTIONS:
         files[f"{name}/action.yml"] = action_files.docker_action(declared[name])

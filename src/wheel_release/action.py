@@ -5,14 +5,17 @@ import sys
 from collections.abc import Mapping, Sequence
 
 from wheel_release import stages
-from wheel_release.boundary import run_stage
-from wheel_release.declarations import Stage
-from wheel_release.findings import UsageError
+from wheel_release.core.boundary import run_stage
+from wheel_release.core.declarations import Stage
+from wheel_release.core.findings import UsageError
+from wheel_release.reporting import Reporter
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     name = " ".join(sys.argv[1:] if argv is None else argv)
-    return run_stage(lambda: _load(name), lambda stage: read_inputs(stage, os.environ))
+    return run_stage(
+        lambda: _load(name), lambda stage: read_inputs(stage, os.environ), Reporter(as_json=False)
+    )
 
 
 def _load(name: str) -> Stage:

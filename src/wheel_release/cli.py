@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from wheel_release import stages
-from wheel_release.boundary import run_stage
-from wheel_release.declarations import InputField, Stage
-from wheel_release.findings import UsageError
+from wheel_release.core.boundary import run_stage
+from wheel_release.core.declarations import InputField, Stage
+from wheel_release.core.findings import UsageError
+from wheel_release.reporting import Reporter
 
 
 class _Parser(argparse.ArgumentParser):
@@ -21,7 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     return run_stage(
         lambda: _choose_stage(arguments),
         lambda stage: read_flags(stage, arguments[1:]),
-        as_json="--json" in arguments,
+        Reporter(as_json="--json" in arguments),
     )
 
 
@@ -69,7 +70,7 @@ def read_flags(stage: Stage, arguments: Sequence[str]) -> dict[str, list[str]]:
     if unknown:
         # Only the flag is repeated: what follows `--password` is a secret.
         parser.error(f"unrecognised argument {unknown[0].partition('=')[0]}")
-    given = {field.name: getattr(namespace, field.attribute) for field in flagged}
+    given = {field.name: getattr(namespace, field.name) for field in flagged}
     return {
         name: value if isinstance(value, list) else [str(value)]
         for name, value in given.items()
@@ -87,11 +88,11 @@ def _add_argument(parser: _Parser, field: InputField) -> None:
     flag = f"--{field.name}"
     if field.option.positional:
         count = "*" if field.repeatable else "?"
-        parser.add_argument(field.attribute, nargs=count, metavar=field.metavar, help=described)
+        parser.add_argument(field.name, nargs=count, metavar=field.metavar, help=described)
     elif field.is_switch:
         parser.add_argument(
             flag,
-            dest=field.attribute,
+            dest=field.name,
             action="store_true" if field.default is False else argparse.BooleanOptionalAction,
             default=None,
             help=described,
@@ -99,7 +100,7 @@ def _add_argument(parser: _Parser, field: InputField) -> None:
     else:
         parser.add_argument(
             flag,
-            dest=field.attribute,
+            dest=field.name,
             action="append" if field.repeatable else "store",
             metavar=field.metavar,
             help=f"{described} Repeatable." if field.repeatable else described,

@@ -10,8 +10,8 @@ from tests.testbed.checkout import ROOT
 from tests.testbed.processes import run
 from tests.testbed.tools import require_tool
 from wheel_release import stages
-from wheel_release.scaffold.pythons import KNOWN_PYTHONS
-from wheel_release.scaffold.workflow import ENVIRONMENT, Workflow
+from wheel_release.project.pythons import KNOWN_PYTHONS
+from wheel_release.project.scaffold.workflow import ENVIRONMENT, Workflow
 
 TEXTS = {
     f"{kind}-{history}-{shared}.yml": Workflow(

@@ -24,11 +24,11 @@ from tests.support.projects import (
 )
 from tests.testbed.tools import require_tool
 from wheel_release.building.backend import names_missing_compiler
+from wheel_release.building.interpreter import find_interpreters
 from wheel_release.building.leftovers import Leftovers
 from wheel_release.building.repair import repair_command
 from wheel_release.building.reproducible import unpack_sdist
-from wheel_release.environments.interpreter import find_interpreters
-from wheel_release.findings import ReleaseError
+from wheel_release.core.findings import ReleaseError
 
 PURE = {"pyproject.toml": SETUPTOOLS + PROJECT, "demo/__init__.py": ""}
 WHEEL, SDIST = "demo-1.2.0-py3-none-any.whl", "demo-1.2.0.tar.gz"

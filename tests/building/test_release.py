@@ -5,7 +5,7 @@ import pytest
 from tests.support.cli import run
 from tests.support.dists import make_wheel
 from tests.support.projects import FLIT, PROJECT, commit, git, snapshot, write
-from wheel_release.results import Result
+from wheel_release.core.results import Result
 from wheel_release.stages import smoke_test
 
 DEMO = {
@@ -48,7 +48,7 @@ def test_with_no_tag_only_a_local_index_is_written_and_a_second_run_changes_noth
 
 
 def test_a_rehearsal_of_changed_code_says_how_to_go_on(tmp_path, monkeypatch):
-    monkeypatch.setattr(smoke_test, "smoke_test", lambda *_: Result(None, "Left out, for speed"))
+    monkeypatch.setattr(smoke_test, "run", lambda *_: Result(None, "Left out, for speed"))
     run("publish-index", make_wheel(tmp_path / "other"), "--to", tmp_path / "site")
     assert "remove site" in release(write(tmp_path, DEMO), code=1).message("published-conflict")
 

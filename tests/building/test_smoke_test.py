@@ -6,8 +6,8 @@ import pytest
 from tests.support.cli import run
 from tests.support.dists import make_sdist, make_wheel
 from tests.support.projects import write
-from wheel_release.environments.interpreter import find_interpreters
-from wheel_release.environments.venv import Environment
+from wheel_release.building.interpreter import find_interpreters
+from wheel_release.building.venv import Environment
 from wheel_release.wheels.modules import top_level_imports
 
 ELSEWHERE = "cp27-cp27m-linux_s390x"

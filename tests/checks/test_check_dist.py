@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from tests.checks.cases import CASES, INIT, LINUX, SOUND
+from tests.checks.cases import CASES, SOUND
+from tests.checks.makers import INIT, LINUX
 from tests.support.cli import run
 from tests.support.dists import make_sdist, make_wheel
 

@@ -2,12 +2,14 @@ from dataclasses import replace
 
 import pytest
 
-from tests.checks.cases import CASES, EXT, LINUX, SOUND, tagged
+from tests.checks.cases import CASES, SOUND
+from tests.checks.makers import EXT, LINUX, tagged
 from tests.support import binaries
 from tests.support.cli import run
 from tests.support.dists import make_wheel
-from wheel_release import checks
-from wheel_release.checks import whole_set
+from wheel_release.checks import verdict
+from wheel_release.checks.rules import RULES, apply_rules
+from wheel_release.checks.settings import Settings
 
 
 def cases(chosen):
@@ -50,11 +52,11 @@ def test_glibc_versions_compare_as_numbers(tmp_path):
 
 
 def test_a_release_larger_than_a_whole_project_may_be(tmp_path):
-    facts = checks.check([make_wheel(tmp_path)], checks.Settings()).facts
+    facts = verdict.check([make_wheel(tmp_path)], Settings()).facts
     huge = replace(facts, files=[replace(facts.files[0], size=11 << 30)])
-    findings = whole_set.rules.apply(huge, facts.settings, None)
+    findings = apply_rules(huge, facts.settings)
     assert [finding.id for finding in findings] == ["pypi-project-too-large"]
 
 
 def test_every_rule_has_a_case():
-    assert set(checks.RULES) - {case.finding for case in CASES} == {"pypi-project-too-large"}
+    assert set(RULES) - {case.finding for case in CASES} == {"pypi-project-too-large"}

@@ -100,7 +100,7 @@ def test_what_only_pypi_refuses_passes_elsewhere(index, dist, options, named):
 
 
 def test_metadata_that_twine_rejects_is_explained_even_past_the_checks(index, dist, monkeypatch):
-    monkeypatch.setattr("wheel_release.stages.gate.pass_gate", lambda *_, **__: [])
+    monkeypatch.setattr("wheel_release.checks.gate.pass_gate", lambda *_, **__: [])
     result = publish_pypi(index, make_wheel(dist, headers=["Colour: blue"]), code=1)
     assert "colour" in result.message("upload-metadata-invalid")
     assert index.uploads == []
@@ -157,7 +157,7 @@ def test_the_stages_load_without_the_libraries_of_their_services():
 @pytest.mark.real_wheels
 def test_the_flashinfer_wheel_installs_back(emptied_pypiserver, tmp_path, monkeypatch):
     # tests/checks has the verdict on this wheel, which takes longer than its upload.
-    monkeypatch.setattr("wheel_release.stages.gate.pass_gate", lambda *_, **__: [])
+    monkeypatch.setattr("wheel_release.checks.gate.pass_gate", lambda *_, **__: [])
     wheel = real_wheel("flashinfer-cubin==0.4.0")
     assert publish_pypi(emptied_pypiserver, wheel)["uploaded"] == [wheel.name]
     install("uv", emptied_pypiserver.simple_url, "flashinfer-cubin", tmp_path, "--no-deps")

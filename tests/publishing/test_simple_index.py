@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from twine.utils import DEFAULT_REPOSITORY, TEST_REPOSITORY
 
 from tests.publishing.fakes.server import Reply, Server
-from wheel_release.findings import ServiceError, UsageError
+from wheel_release.core.findings import ServiceError, UsageError
 from wheel_release.remotes import simple_index
 from wheel_release.remotes.pypi.target import find_target
 from wheel_release.remotes.simple_index import SimpleIndex

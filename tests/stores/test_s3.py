@@ -15,7 +15,7 @@ from tests.stores.places import names_in, rebuilt, sha256
 from tests.stores.proxy import CUT_BODY, FLIP_BYTE, LOSE_ANSWER, REFUSE
 from tests.support.dists import make_sdist, make_wheel
 from tests.testbed.processes import LOOPBACK, free_port
-from wheel_release.findings import UsageError
+from wheel_release.core.findings import UsageError
 from wheel_release.remotes.stores.s3_client import connect
 
 

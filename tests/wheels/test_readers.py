@@ -12,14 +12,14 @@ from elftools.elf.elffile import ELFFile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.checks.cases import EXT, INIT, LINUX
+from tests.checks.makers import EXT, INIT, LINUX
 from tests.support import binaries as b
 from tests.support.cli import run
 from tests.support.dists import make_sdist, make_wheel
 from tests.support.downloads import real_wheel
 from wheel_release import checks
-from wheel_release.findings import StageError
-from wheel_release.parallel import map_threads
+from wheel_release.core.findings import StageError
+from wheel_release.system.parallel import map_threads
 from wheel_release.wheels import distribution, member_reader
 from wheel_release.wheels.binaries import read_binary
 from wheel_release.wheels.editing import rewrite

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 from delocate.delocating import _get_macos_min_version
 
-from tests.checks.cases import EXT, INIT, MAC_EXT
+from tests.checks.makers import EXT, INIT, MAC_EXT
 from tests.support import binaries as b
 from tests.support.cli import run
 from tests.support.dists import assert_installable, make_wheel

@@ -1,1 +1,1 @@
-"""Builds sdists and wheels through `build`, so that one commit gives the same bytes."""
+"""Builds sdists and wheels reproducibly, and tries them in fresh environments."""

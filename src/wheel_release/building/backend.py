@@ -11,11 +11,12 @@ from typing import Literal
 
 import build
 
-from wheel_release import activity, process
-from wheel_release.environments.interpreter import Interpreter
-from wheel_release.environments.venv import Environment
-from wheel_release.files import SDIST_SUFFIX, WHEEL_SUFFIX
-from wheel_release.findings import ReleaseError
+from wheel_release.building.interpreter import Interpreter
+from wheel_release.building.venv import Environment
+from wheel_release.core import activity
+from wheel_release.core.findings import ReleaseError
+from wheel_release.system import process
+from wheel_release.system.files import SDIST_SUFFIX, WHEEL_SUFFIX
 
 Kind = Literal["sdist", "wheel"]
 

@@ -6,8 +6,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote, unquote
 
-from wheel_release.files import DISTRIBUTION_SUFFIXES
-from wheel_release.versions.git import Checkout
+from wheel_release.project.git import Checkout
+from wheel_release.system.files import DISTRIBUTION_SUFFIXES
 
 _ASIDE = ".wheel-release-aside"
 _BUILD_FOLDERS = ("build/lib", "build/lib.*", "build/bdist.*", "build/temp.*", "build/scripts-*")

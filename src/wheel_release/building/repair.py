@@ -4,8 +4,9 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from wheel_release import activity, process
-from wheel_release.findings import ReleaseError, stop_on_errors
+from wheel_release.core import activity
+from wheel_release.core.findings import ReleaseError, stop_on_errors
+from wheel_release.system import process
 from wheel_release.wheels.compatibility.platform import Platform
 from wheel_release.wheels.editing import rewrite
 from wheel_release.wheels.editing.plan import Plan

@@ -12,9 +12,10 @@ from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path, PurePosixPath
 
-from wheel_release import activity, locks, phrases
-from wheel_release.findings import Finding, ReleaseError, UsageError
-from wheel_release.versions.git import Checkout
+from wheel_release.core import activity, phrases
+from wheel_release.core.findings import Finding, ReleaseError, UsageError
+from wheel_release.project.git import Checkout
+from wheel_release.system import locks
 from wheel_release.wheels.editing import rewrite
 from wheel_release.wheels.editing.plan import Plan
 from wheel_release.wheels.sdist import open_sdist

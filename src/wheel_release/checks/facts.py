@@ -11,7 +11,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from wheel_release.checks.rule import Settings
+from wheel_release.checks.settings import Settings
 from wheel_release.wheels.binaries.model import parse_version
 from wheel_release.wheels.compatibility.breach import Breach
 from wheel_release.wheels.compatibility.platform import Platform
@@ -70,6 +70,10 @@ class FileFacts:
             return SpecifierSet(self.metadata.get("requires_python", ""))
         except InvalidSpecifier:
             return SpecifierSet()
+
+
+def has_metadata(file: FileFacts) -> bool:
+    return file.raw_metadata is not None
 
 
 @dataclass(frozen=True)

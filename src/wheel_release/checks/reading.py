@@ -5,31 +5,18 @@ import zipfile
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
-from wheel_release.checks import (
-    archive,
-    binaries,
-    contents,
-    identity,
-    metadata,
-    pypi_files,
-    pypi_metadata,
-    record,
-    sdist,
-)
 from wheel_release.checks.facts import FileFacts, SdistFacts, WheelFacts
-from wheel_release.checks.rule import Rules, Settings
-from wheel_release.findings import Finding, ReleaseError, UsageError
+from wheel_release.checks.rules import (
+    apply_rules,
+)
+from wheel_release.checks.settings import Settings
+from wheel_release.core.findings import Finding, ReleaseError, UsageError
 from wheel_release.wheels.headers import Headers
 from wheel_release.wheels.names import DistName
 from wheel_release.wheels.scan import scan
 from wheel_release.wheels.sdist import Sdist
 from wheel_release.wheels.wheel import Wheel
-
-WHEEL_RULES = (archive.rules, record.rules, identity.rules, contents.rules, binaries.rules)
-METADATA_RULES = (metadata.rules, pypi_metadata.rules)
-FILE_RULES: tuple[Rules[Any], ...] = (*WHEEL_RULES, sdist.rules, *METADATA_RULES, pypi_files.rules)
 
 
 @dataclass
@@ -53,9 +40,7 @@ def check_file(path: Path, settings: Settings, threads: int | None = None) -> Ch
         message = f"{cause.strerror}. Check that this user may read the file."
         checked.findings += UsageError("file-access", message, path).findings
     if checked.facts:
-        readable = METADATA_RULES if checked.facts.raw_metadata is not None else ()
-        for rules in (*readable, pypi_files.rules):
-            checked.findings += rules.apply(checked.facts, settings, path)
+        checked.findings += apply_rules(checked.facts, settings, path)
     return checked
 
 
@@ -86,8 +71,7 @@ def _check_wheel(file: FileFacts, findings: list[Finding], threads: int | None) 
         entry_points=(has_entry_points and read("entry_points.txt")) or b"",
         is_also_tar=_starts_as_tar(file.path),
     )
-    for rules in WHEEL_RULES:
-        findings += rules.apply(facts, file.settings, file.path)
+    findings += apply_rules(facts, file.settings, file.path)
     return file
 
 
@@ -95,7 +79,7 @@ def _check_sdist(file: FileFacts, findings: list[Finding]) -> FileFacts:
     source = Sdist(file.path)
     file = replace(file, raw_metadata=_or_report(lambda: source.metadata, findings))
     facts = SdistFacts(file, source, is_also_zip=zipfile.is_zipfile(file.path))
-    findings += sdist.rules.apply(facts, file.settings, file.path)
+    findings += apply_rules(facts, file.settings, file.path)
     return file
 
 

@@ -1,27 +1,14 @@
 """Rules: pure functions from what was read to messages, each under a stable id."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
-from packaging.version import Version
-
-from wheel_release.findings import Finding, Severity
-from wheel_release.wheels.required import RequiredFiles
+from wheel_release.checks.settings import Settings
+from wheel_release.core.findings import Finding, Severity
 
 Subject = TypeVar("Subject")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Settings:
-    for_pypi: bool = True
-    ignore: frozenset[str] = frozenset()
-    strict: bool = False
-    max_size: int | None = None
-    version: Version | None = None
-    require: tuple[RequiredFiles, ...] = ()
-    expect: tuple[str, ...] = ()
 
 
 class Fault(NamedTuple):
@@ -41,12 +28,40 @@ class Rule(Generic[Subject]):
     id: str
     severity: Severity
     only_for_pypi: bool
-    check: Check[Subject]
+    check: Check[Subject]  # its docstring is the id's entry in the manual
+
+    def applies(self, settings: Settings) -> bool:
+        if self.id in settings.ignore:
+            return False
+        return settings.for_pypi or not self.only_for_pypi
+
+    def apply(self, subject: Subject, settings: Settings, file: Path | None) -> Iterator[Finding]:
+        for found in self.check(subject):
+            fault = Fault(found) if isinstance(found, str) else found
+            severity = Severity.WARNING if fault.is_mild else self.severity
+            if settings.strict:
+                severity = Severity.ERROR
+            path = fault.file or file
+            yield Finding(self.id, severity, path.as_posix() if path else "", fault.message)
 
 
 class Rules(Generic[Subject]):
-    def __init__(self) -> None:
+    """One module's rules. They look at one type of facts, and stand under `title` in the manual."""
+
+    def __init__(
+        self,
+        subject_type: type[Subject],
+        title: str,
+        *,
+        when: Callable[[Subject], bool] = lambda _: True,
+    ) -> None:
+        self.subject_type = subject_type
+        self.title = title
         self.all: list[Rule[Subject]] = []
+        self._when = when
+
+    def can_judge(self, facts: object) -> bool:
+        return isinstance(facts, self.subject_type) and self._when(facts)
 
     def error(self, rule_id: str) -> Callable[[Check[Subject]], Check[Subject]]:
         return self._register(rule_id, Severity.ERROR, only_for_pypi=False)
@@ -65,18 +80,3 @@ class Rules(Generic[Subject]):
             return check
 
         return register
-
-    def apply(self, subject: Subject, settings: Settings, file: Path | None) -> Iterator[Finding]:
-        for rule in self.all:
-            if rule.id in settings.ignore or (rule.only_for_pypi and not settings.for_pypi):
-                continue
-            for found in rule.check(subject):
-                fault = Fault(found) if isinstance(found, str) else found
-                path = fault.file or file
-                finding = Finding(
-                    rule.id, rule.severity, path.as_posix() if path else "", fault.message
-                )
-                if settings.strict or fault.is_mild:
-                    severity = Severity.ERROR if settings.strict else Severity.WARNING
-                    finding = replace(finding, severity=severity)
-                yield finding

@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
-from wheel_release import activity
-from wheel_release.findings import UsageError
+from wheel_release.core import activity
+from wheel_release.core.findings import UsageError
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 _HOST = re.compile(r"[\w.:\[\]-]+")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from packaging.utils import canonicalize_name
 
-from wheel_release.findings import Finding, error, stop_on_errors
+from wheel_release.core.findings import Finding, error, stop_on_errors
 from wheel_release.wheels.distribution import Distribution
 
 NEVER_REPLACED = (

@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from wheel_release import activity
-from wheel_release.findings import ServiceError
+from wheel_release.core import activity
+from wheel_release.core.findings import ServiceError
 
 Value = TypeVar("Value")
 

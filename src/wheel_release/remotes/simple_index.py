@@ -8,13 +8,13 @@ from urllib.parse import urldefrag
 import requests
 from packaging.utils import canonicalize_name
 
-from wheel_release import activity, phrases
-from wheel_release.files import DISTRIBUTION_SUFFIXES, atomic_path
-from wheel_release.findings import UsageError
+from wheel_release.core import activity, phrases
+from wheel_release.core.findings import UsageError
 from wheel_release.remotes import simple_page, web
 from wheel_release.remotes.addresses import Login, as_folder, join, origin, split_login
 from wheel_release.remotes.retries import TransientError, with_retries
 from wheel_release.remotes.simple_page import Entry
+from wheel_release.system.files import DISTRIBUTION_SUFFIXES, atomic_path
 
 LARGEST_PAGE = 64 << 20
 _MOST_REDIRECTS = 5

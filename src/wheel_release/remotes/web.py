@@ -14,8 +14,8 @@ from typing import Any, BinaryIO
 import requests
 import urllib3
 
-from wheel_release import activity
-from wheel_release.findings import UsageError
+from wheel_release.core import activity
+from wheel_release.core.findings import UsageError
 from wheel_release.remotes.addresses import join, origin
 from wheel_release.remotes.retries import TransientError
 

@@ -5,11 +5,11 @@ import os
 from pathlib import Path
 from typing import Any
 
-from wheel_release.declarations import Stage
-from wheel_release.findings import Finding
+from wheel_release.core.declarations import Stage
+from wheel_release.core.findings import Finding
+from wheel_release.core.results import Result
 from wheel_release.reporting import markdown, values
 from wheel_release.reporting.safe_text import Scrubber, defuse
-from wheel_release.results import Result
 
 _DATA_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _PROPERTY_ESCAPES = _DATA_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})

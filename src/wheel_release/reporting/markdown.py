@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from wheel_release.findings import Finding
+from wheel_release.core.findings import Finding
+from wheel_release.core.results import Block, Listing, Note, Result, Table
 from wheel_release.reporting.safe_text import Scrubber
-from wheel_release.results import Block, Listing, Note, Result, Table
 
 # The runner drops a summary over 1 MiB whole.
 _BUDGET_BYTES = 900_000

@@ -5,15 +5,16 @@ import sys
 from contextlib import AbstractContextManager
 from typing import Any
 
-from wheel_release import activity
-from wheel_release.declarations import Stage
+from wheel_release.core import activity
+from wheel_release.core.boundary import Audience
+from wheel_release.core.declarations import Stage
+from wheel_release.core.results import Result
 from wheel_release.reporting import github, values
 from wheel_release.reporting.safe_text import Scrubber
 from wheel_release.reporting.terminal import Terminal
-from wheel_release.results import Result
 
 
-class Reporter(activity.Listener):
+class Reporter(Audience):
     def __init__(self, *, as_json: bool) -> None:
         self._as_json = as_json
         self._on_github = os.environ.get("GITHUB_ACTIONS") == "true"

@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
-from wheel_release import phrases
-from wheel_release.activity import Advance
-from wheel_release.findings import Finding
+from wheel_release.core import phrases
+from wheel_release.core.activity import Advance
+from wheel_release.core.findings import Finding
+from wheel_release.core.results import Block, Listing, Table
 from wheel_release.reporting.safe_text import Scrubber, defuse
-from wheel_release.results import Block, Listing, Table
 
 _BOLD, _RED, _GREEN, _YELLOW = "1", "1;31", "1;32", "1;33"
 _BAR_FROM_BYTES = 8 << 20

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from wheel_release.declarations import Stage
+from wheel_release.core.declarations import Stage
+from wheel_release.core.results import Result
 from wheel_release.reporting.safe_text import Scrubber
-from wheel_release.results import Result
 
 
 def plain(value: object, base: Path) -> Any:

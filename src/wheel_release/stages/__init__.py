@@ -1,8 +1,16 @@
-"""The stages. Each module has `Inputs`, `Outputs`, `LIBRARIES` and `run`, and loads on demand."""
+"""The stages. Each module has `Inputs`, `Outputs`, `LIBRARIES` and `run`, and loads on demand.
+
+A `publish-NAME` module also has a `DESTINATION`, which makes it `release --publish NAME`.
+"""
 
 from importlib import import_module
+from types import ModuleType
+from typing import TYPE_CHECKING
 
-from wheel_release.declarations import Stage
+from wheel_release.core.declarations import Stage
+
+if TYPE_CHECKING:
+    from wheel_release.remotes.destination import Destination
 
 SUMMARIES = {
     "validate-tag": "Check that a git tag names a valid version",
@@ -15,6 +23,7 @@ SUMMARIES = {
     "retag-wheel": "Give wheels tags that their binaries honour",
     "stage-dist": "Put one job's files in S3 or a folder, for a later job",
     "collect-dist": "Fetch and verify the files that earlier jobs staged",
+    # `release` publishes in this order. The index is last, since it may link to the others.
     "publish-pypi": "Upload to PyPI or a compatible index",
     "publish-github": "Attach files to a GitHub release",
     "publish-index": "Add files to a static index in a folder or in S3",
@@ -25,5 +34,18 @@ ACTIONS = tuple(name for name in SUMMARIES if name != "init")
 
 
 def load(name: str) -> Stage:
-    module = import_module(f"{__name__}.{name.replace('-', '_')}")
+    module = _module(name)
     return Stage(name, SUMMARIES[name], module.Inputs, module.Outputs, module.run, module.LIBRARIES)
+
+
+def destinations() -> "dict[str, Destination[object]]":
+    """Each publish stage's destination with its default inputs, by the name after `publish-`."""
+    return {
+        name.removeprefix("publish-"): _module(name).DESTINATION
+        for name in SUMMARIES
+        if name.startswith("publish-")
+    }
+
+
+def _module(name: str) -> ModuleType:
+    return import_module(f"{__name__}.{name.replace('-', '_')}")

@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
-from wheel_release import activity, phrases
 from wheel_release.building import reproducible
 from wheel_release.building.backend import Backend, BackendSettings
+from wheel_release.building.interpreter import Interpreter, find_interpreters
 from wheel_release.building.leftovers import Leftovers
 from wheel_release.building.repair import repair
-from wheel_release.declarations import Option, Output
-from wheel_release.environments.interpreter import Interpreter, find_interpreters
-from wheel_release.files import atomic_path, sha256_of
-from wheel_release.findings import Finding, UsageError
-from wheel_release.results import Result, Table
+from wheel_release.core import activity, phrases
+from wheel_release.core.declarations import Option, Output
+from wheel_release.core.findings import Finding, UsageError
+from wheel_release.core.results import Result, Table
 from wheel_release.stages.options import PackageDir, Pythons, parse_pip_argument
-from wheel_release.user_files import require_folder
+from wheel_release.system.files import atomic_path, sha256_of
+from wheel_release.system.user_files import require_folder
 from wheel_release.wheels.compatibility.platform import Family, Platform
 from wheel_release.wheels.names import DistName
 
@@ -37,8 +37,9 @@ def _parse_target(text: str) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Inputs:
-    package_dir: PackageDir = Path()
+class BuildOptions:
+    """How to build. `release` takes these too."""
+
     output_dir: Annotated[
         Path, Option("Where to write. Nothing in it is deleted.", metavar="DIR")
     ] = Path("dist")
@@ -72,6 +73,12 @@ class Inputs:
     ] = ()
 
 
+@dataclass(frozen=True, kw_only=True)
+class Inputs:
+    package_dir: PackageDir = Path()
+    build: BuildOptions = BuildOptions()
+
+
 @dataclass(frozen=True)
 class Outputs:
     files: Annotated[tuple[Path, ...], Output("The files built, and no others.")] = ()
@@ -79,20 +86,22 @@ class Outputs:
     version: Annotated[str, Output("The version that was built.")] = ""
 
 
-def run(inputs: Inputs, index_dirs: Sequence[Path] = ()) -> Result[Outputs]:
-    """`index_dirs` hold output of later stages, which no sdist should sweep up."""
+def run(inputs: Inputs, *, own_folders: Sequence[Path] = ()) -> Result[Outputs]:
+    """`own_folders` hold output of later stages, which no sdist should sweep up."""
     _require_usable_inputs(inputs)
-    interpreters = find_interpreters(inputs.python)
+    interpreters = find_interpreters(inputs.build.python)
     with reproducible.work_folder(inputs.package_dir) as work:
-        job = _Job(inputs, work, Leftovers(inputs.package_dir, [inputs.output_dir], index_dirs))
+        job = _Job(
+            inputs, work, Leftovers(inputs.package_dir, [inputs.build.output_dir], own_folders)
+        )
         built = list(job.build_all(interpreters))
         # Nothing reaches the output folder until everything is built.
         with ExitStack() as pending:
             for path in built:
                 shutil.copyfile(
-                    path, pending.enter_context(atomic_path(inputs.output_dir / path.name))
+                    path, pending.enter_context(atomic_path(inputs.build.output_dir / path.name))
                 )
-    files = tuple(inputs.output_dir / path.name for path in built)
+    files = tuple(inputs.build.output_dir / path.name for path in built)
     name = DistName.of(files[0])
     rows = [(path.name, phrases.size(path.stat().st_size), sha256_of(path)) for path in files]
     return Result(
@@ -108,7 +117,7 @@ def _require_usable_inputs(inputs: Inputs) -> None:
     if not any((inputs.package_dir / name).is_file() for name in ("pyproject.toml", "setup.py")):
         message = "There is no pyproject.toml or setup.py here. Name the package's folder."
         raise UsageError("project-not-found", message, inputs.package_dir)
-    if inputs.no_isolation and inputs.build_requires:
+    if inputs.build.no_isolation and inputs.build.build_requires:
         message = "--no-isolation installs nothing. Install the --build-requires yourself first."
         raise UsageError("input-invalid", message)
 
@@ -126,9 +135,9 @@ class _Job:
         self._inputs, self._work, self._leftovers = inputs, work, leftovers
         self._timestamp = reproducible.source_date(inputs.package_dir)
         self._settings = BackendSettings(
-            isolated=not inputs.no_isolation,
-            extra_requirements=inputs.build_requires,
-            config_settings=_config_settings(inputs.config_settings),
+            isolated=not inputs.build.no_isolation,
+            extra_requirements=inputs.build.build_requires,
+            config_settings=_config_settings(inputs.build.config_settings),
             variables={"SOURCE_DATE_EPOCH": str(self._timestamp), "PYTHONHASHSEED": "0"},
         )
         self.findings: list[Finding] = []
@@ -140,9 +149,9 @@ class _Job:
             shutil.rmtree(home, ignore_errors=True)
             home.mkdir()
             backend = Backend(interpreter, self._settings, home)
-            if self._inputs.only != "wheel" and sdist is None:
+            if self._inputs.build.only != "wheel" and sdist is None:
                 yield (sdist := self._sdist(backend))
-            if self._inputs.only == "sdist":
+            if self._inputs.build.only == "sdist":
                 return
             built = self._repaired(self._wheel(backend, sdist, home))
             if (final := self._work / built.name).exists():
@@ -175,6 +184,8 @@ class _Job:
 
     def _repaired(self, wheel: Path) -> Path:
         inputs = self._inputs
-        if not (inputs.repair or inputs.repair_to or inputs.repair_exclude):
+        if not (inputs.build.repair or inputs.build.repair_to or inputs.build.repair_exclude):
             return wheel
-        return repair(wheel, inputs.repair_to, inputs.repair_exclude, self._settings.variables)
+        return repair(
+            wheel, inputs.build.repair_to, inputs.build.repair_exclude, self._settings.variables
+        )

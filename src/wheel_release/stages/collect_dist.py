@@ -4,16 +4,15 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Annotated
 
-from wheel_release import phrases
-from wheel_release.activity import Advance
-from wheel_release.declarations import Option, Output
-from wheel_release.findings import Finding, ReleaseError, UsageError, stop_on_errors, warning
-from wheel_release.globs import unmatched_patterns
+from wheel_release.core import phrases
+from wheel_release.core.activity import Advance
+from wheel_release.core.declarations import Option, Output
+from wheel_release.core.findings import Finding, ReleaseError, UsageError, stop_on_errors, warning
+from wheel_release.core.results import Result, Table
 from wheel_release.remotes.stores.places import STORE_LIBRARIES, open_store
 from wheel_release.remotes.stores.staging import StagingArea
 from wheel_release.remotes.stores.store import StoredFile, transfer
-from wheel_release.results import Result, Table
-from wheel_release.stages.options import Expect
+from wheel_release.system.globs import Expect, unmatched_patterns
 
 LIBRARIES = (*STORE_LIBRARIES, "zlib-ng")
 

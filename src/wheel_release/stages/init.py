@@ -7,20 +7,20 @@ from typing import Annotated
 
 from packaging.version import Version
 
-from wheel_release import phrases
-from wheel_release.declarations import Option, Output
-from wheel_release.files import atomic_path
-from wheel_release.findings import Finding, UsageError, stop_on_errors, warning
-from wheel_release.results import Block, Result, Table
-from wheel_release.scaffold import search
-from wheel_release.scaffold.next_steps import Repository, next_steps
-from wheel_release.scaffold.package import Kind, Package
-from wheel_release.scaffold.prefixes import prefix_in_use
-from wheel_release.scaffold.pythons import allowed_pythons, shared_wheel_python
-from wheel_release.scaffold.workflow import Workflow
-from wheel_release.user_files import require_folder
-from wheel_release.versions.discovery import Discovery, discover
-from wheel_release.versions.git import Checkout
+from wheel_release.core import phrases
+from wheel_release.core.declarations import Option, Output
+from wheel_release.core.findings import Finding, UsageError, stop_on_errors, warning
+from wheel_release.core.results import Block, Result, Table
+from wheel_release.project import search
+from wheel_release.project.git import Checkout
+from wheel_release.project.package import Kind, Package
+from wheel_release.project.prefixes import prefix_in_use
+from wheel_release.project.pythons import allowed_pythons, shared_wheel_python
+from wheel_release.project.scaffold.next_steps import Repository, next_steps
+from wheel_release.project.scaffold.workflow import Workflow
+from wheel_release.project.versions.discovery import Discovery, discover
+from wheel_release.system.files import atomic_path
+from wheel_release.system.user_files import require_folder
 
 LIBRARIES = ()
 

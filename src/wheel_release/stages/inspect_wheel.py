@@ -2,13 +2,13 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
-from wheel_release import phrases
-from wheel_release.declarations import Option, Output
-from wheel_release.files import find_distributions, is_wheel
-from wheel_release.findings import Finding, ReleaseError, UsageError
-from wheel_release.globs import MemberGlob
-from wheel_release.results import Block, Listing, Result, Table
+from wheel_release.core import phrases
+from wheel_release.core.declarations import Option, Output
+from wheel_release.core.findings import Finding, ReleaseError, UsageError
+from wheel_release.core.results import Block, Listing, Result, Table
 from wheel_release.stages.options import DEFAULT_FILES, Files
+from wheel_release.system.files import find_distributions, is_wheel
+from wheel_release.system.globs import MemberGlob
 from wheel_release.wheels.binaries import Binary, Role
 from wheel_release.wheels.binaries.model import dotted
 from wheel_release.wheels.scan import scan

@@ -1,20 +1,26 @@
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
-from wheel_release import phrases
-from wheel_release.declarations import Option, Output
-from wheel_release.findings import ReleaseError, UsageError, error, stop_on_errors, warning
-from wheel_release.results import Note, Result
-from wheel_release.stages.gate import CHECK_LIBRARIES, GateInputs, publish_if_sound
+from wheel_release.checks.gate import GATE_LIBRARIES, GateOptions, publish_if_sound
+from wheel_release.core import phrases
+from wheel_release.core.declarations import Option, Output
+from wheel_release.core.findings import ReleaseError, UsageError, error, stop_on_errors, warning
+from wheel_release.core.results import Note, Result
+from wheel_release.project.tags import given_or_pushed_tag, tag_name
+from wheel_release.remotes.delivery import Delivery, UploadOutputs
+from wheel_release.remotes.destination import Destination, Publish, Request
 from wheel_release.stages.options import DEFAULT_FILES, DryRun, Files
-from wheel_release.stages.publishing import Delivery, UploadOutputs
-from wheel_release.versions.tags import pushed_tag, tag_name
 from wheel_release.wheels.distribution import Distribution
 
-LIBRARIES = (*CHECK_LIBRARIES, "pygithub", "requests")
+if TYPE_CHECKING:
+    from wheel_release.remotes.github.release import TagRelease
+
+LIBRARIES = (*GATE_LIBRARIES, "pygithub", "requests")
 
 ASSET_SIZE_LIMIT = 2 << 30
 LONGEST_NOTES = 125_000
@@ -30,7 +36,12 @@ def _parse_repository(text: str) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class GithubInputs:
+class Outputs(UploadOutputs):
+    url: Annotated[str, Output("The release's page. A draft's changes when it is published.")] = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Github(Destination[Outputs]):
     repository: Annotated[
         str | None,
         Option(
@@ -57,57 +68,64 @@ class GithubInputs:
         bool, Option("Leave the release a draft, so that other jobs can add to it.")
     ] = False
 
+    @contextmanager
+    def plan(self, request: Request) -> Iterator[Publish[Outputs]]:
+        from wheel_release.remotes.github.api import GithubApi
+        from wheel_release.remotes.github.release import TagRelease
+
+        _refuse_oversized(request.files)
+        tag, notes = _tag(request.tag), _read_notes(self.notes_file)
+        prerelease = any(file.name.version.is_prerelease for file in request.files)
+        api = GithubApi(_repository(self), _token(self))
+        release = TagRelease(api, tag, notes=notes, prerelease=prerelease)
+        plan = release.plan(request.files, to_publish=not self.draft)
+        yield partial(self._publish, Delivery(plan, dry_run=request.dry_run), release, request)
+
+    def _publish(
+        self, delivery: Delivery, release: "TagRelease", request: Request
+    ) -> Result[Outputs]:
+        if not request.dry_run:
+            with delivery.attempt():
+                for file in delivery.to_upload:
+                    (delivery.mark_uploaded if release.upload(file) else delivery.mark_present)(
+                        file
+                    )
+                release.confirm(request.files)
+                release.finish(request.files, publish=not self.draft)
+        warnings = []
+        if release.has_other_notes:
+            message = f"{release.url} has other notes, which are kept. Edit them there."
+            warnings.append(warning("github-notes-kept", message, self.notes_file or ""))
+        outputs = Outputs(url=release.url, uploaded=delivery.uploaded, skipped=delivery.skipped)
+        state = _state(release.url, self, request, is_published=release.is_published)
+        return delivery.result(outputs, warnings, [Note(state)])
+
+
+DESTINATION: Destination[Outputs] = Github()
+
 
 @dataclass(frozen=True, kw_only=True)
-class Inputs(GateInputs, GithubInputs):
+class Inputs:
     files: Files = DEFAULT_FILES
     tag: Annotated[
         str | None, Option("The release's tag, which must exist. Default: the pushed tag.")
     ] = None
+    github: Github = Github()
+    gate: GateOptions = GateOptions()
     dry_run: DryRun = False
 
 
-@dataclass(frozen=True, kw_only=True)
-class Outputs(UploadOutputs):
-    url: Annotated[str, Output("The release's page. A draft's changes when it is published.")] = ""
-
-
 def run(inputs: Inputs) -> Result[Outputs]:
-    return publish_if_sound(inputs.files, inputs, lambda files: publish(files, inputs))
+    tag = given_or_pushed_tag(inputs.tag)
+    return publish_if_sound(
+        inputs.github, inputs.files, inputs.gate, tag=tag, dry_run=inputs.dry_run
+    )
 
 
-def publish(files: Sequence[Path], inputs: Inputs) -> Result[Outputs]:
-    """Attach files that passed the gate."""
-    from wheel_release.remotes.github.api import GithubApi
-    from wheel_release.remotes.github.release import TagRelease
-
-    distributions = [Distribution(path) for path in files]
-    _refuse_oversized(distributions)
-    tag, notes = _tag(inputs), _read_notes(inputs.notes_file)
-    prerelease = any(file.name.version.is_prerelease for file in distributions)
-    api = GithubApi(_repository(inputs), _token(inputs))
-    release = TagRelease(api, tag, notes=notes, prerelease=prerelease)
-    plan = release.plan(distributions, to_publish=not inputs.draft)
-    delivery = Delivery(plan, dry_run=inputs.dry_run)
-    if not inputs.dry_run:
-        with delivery.attempt():
-            for file in delivery.to_upload:
-                (delivery.mark_uploaded if release.upload(file) else delivery.mark_present)(file)
-            release.confirm(distributions)
-            release.finish(distributions, publish=not inputs.draft)
-    warnings = []
-    if release.has_other_notes:
-        message = f"{release.url} has other notes, which are kept. Edit them there."
-        warnings.append(warning("github-notes-kept", message, inputs.notes_file or ""))
-    outputs = Outputs(url=release.url, uploaded=delivery.uploaded, skipped=delivery.skipped)
-    state = _state(release.url, inputs, is_published=release.is_published)
-    return delivery.result(outputs, warnings, [Note(state)])
-
-
-def _state(url: str, inputs: Inputs, *, is_published: bool) -> str:
+def _state(url: str, inputs: Github, request: Request, *, is_published: bool) -> str:
     if is_published:
         return f"The release is published: {url}"
-    if inputs.dry_run:
+    if request.dry_run:
         return f"The release would {'be left a draft' if inputs.draft else 'be published'}."
     return f"The release is a draft, hidden from users: {url}" if url else "No release was made."
 
@@ -126,8 +144,8 @@ def _refuse_oversized(files: Sequence[Distribution]) -> None:
     ])  # fmt: skip
 
 
-def _tag(inputs: Inputs) -> str:
-    tag = tag_name(inputs.tag or pushed_tag() or "")
+def _tag(given: str | None) -> str:
+    tag = tag_name(given or "")
     if not tag:
         raise UsageError(
             "tag-missing", "No tag was given, and no tag started this run. Pass --tag."
@@ -137,13 +155,13 @@ def _tag(inputs: Inputs) -> str:
     return tag
 
 
-def _repository(inputs: Inputs) -> str:
+def _repository(inputs: Github) -> str:
     if not inputs.repository:
         raise UsageError("input-missing", "No repository is set. Pass --repository OWNER/NAME.")
     return inputs.repository
 
 
-def _token(inputs: Inputs) -> str:
+def _token(inputs: Github) -> str:
     if not inputs.token or not re.fullmatch(r"[!-~]+", inputs.token):
         raise UsageError(
             "github-token-missing",

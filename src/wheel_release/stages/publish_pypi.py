@@ -1,28 +1,36 @@
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from wheel_release.declarations import Option
-from wheel_release.findings import Finding, UsageError, warning
+from wheel_release.checks.gate import GATE_LIBRARIES, GateOptions, publish_if_sound
+from wheel_release.core.declarations import Option
+from wheel_release.core.findings import Finding, UsageError, warning
+from wheel_release.core.results import Result
+from wheel_release.project.tags import given_or_pushed_tag
 from wheel_release.remotes.addresses import Login
+from wheel_release.remotes.delivery import Delivery, UploadOutputs
+from wheel_release.remotes.destination import Destination, Publish, Request
 from wheel_release.remotes.plan import make_plan
-from wheel_release.results import Result
-from wheel_release.stages.gate import CHECK_LIBRARIES, GateInputs, publish_if_sound
 from wheel_release.stages.options import DEFAULT_FILES, DryRun, Files
-from wheel_release.stages.publishing import Delivery, UploadOutputs
 from wheel_release.wheels.distribution import Distribution
 
 if TYPE_CHECKING:
     from wheel_release.remotes.pypi.job_identity import JobIdentity
+    from wheel_release.remotes.pypi.listing import IndexListing
     from wheel_release.remotes.pypi.target import IndexTarget
 
-LIBRARIES = (*CHECK_LIBRARIES, "id", "pypi-attestations", "requests", "twine")
+LIBRARIES = (*GATE_LIBRARIES, "id", "pypi-attestations", "requests", "twine")
 
 
 @dataclass(frozen=True, kw_only=True)
-class PypiInputs:
+class Outputs(UploadOutputs):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pypi(Destination[Outputs]):
     repository_url: Annotated[
         str | None,
         Option(
@@ -59,58 +67,81 @@ class PypiInputs:
         ),
     ] = None
 
+    def is_pypi(self) -> bool:
+        from wheel_release.remotes.pypi.target import find_target
+
+        return find_target(self.repository_url).is_pypi
+
+    def check_access(self, *, dry_run: bool) -> list[Finding]:
+        """Whether there is any way to log in. It asks no server."""
+        from wheel_release.remotes.pypi.job_identity import why_unavailable
+        from wheel_release.remotes.pypi.target import find_target
+
+        login = _login(self, find_target(self.repository_url))
+        if login and self.attestations:
+            raise UsageError(
+                "attestation-needs-trusted-publishing",
+                "Attestations go only with trusted publishing, and a password is set. "
+                "Remove the password, or turn attestations off.",
+            )
+        if login or not (reason := why_unavailable()):
+            return []
+        if dry_run:
+            return [warning("upload-login-missing", f"A real run would have no password. {reason}")]
+        raise UsageError("upload-login-missing", f"No password is set. {reason}")
+
+    @contextmanager
+    def plan(self, request: Request) -> Iterator[Publish[Outputs]]:
+        from wheel_release.remotes.pypi.listing import IndexListing
+        from wheel_release.remotes.pypi.target import find_target
+
+        target = find_target(self.repository_url)
+        listing = IndexListing(target, self.index_url, _login(self, target))
+        plan = make_plan(request.files, listing.sha256, target.name)
+        yield partial(self._publish, Delivery(plan, dry_run=request.dry_run), target, listing)
+
+    def _publish(
+        self, delivery: Delivery, target: "IndexTarget", listing: "IndexListing"
+    ) -> Result[Outputs]:
+        from wheel_release.remotes.pypi.trusted_publishing import TrustedPublisher
+        from wheel_release.remotes.pypi.uploader import IndexUploader
+
+        login = _login(self, target)
+        warnings: list[Finding] = []
+        if delivery.to_upload:
+            with delivery.attempt():
+                access = login or TrustedPublisher(target)
+                attestations = {}
+                if isinstance(access, TrustedPublisher):
+                    identity = access.sign_in()
+                    attestations = _attest(delivery.to_upload, self, target, identity, warnings)
+                uploader = IndexUploader(target, listing, access)
+                for file in delivery.to_upload:
+                    is_new = uploader.upload(file, attestations.get(file))
+                    (delivery.mark_uploaded if is_new else delivery.mark_present)(file)
+                warnings += uploader.confirm(delivery.to_upload)
+        return delivery.result(
+            Outputs(uploaded=delivery.uploaded, skipped=delivery.skipped), warnings
+        )
+
+
+DESTINATION: Destination[Outputs] = Pypi()
+
 
 @dataclass(frozen=True, kw_only=True)
-class Inputs(GateInputs, PypiInputs):
+class Inputs:
     files: Files = DEFAULT_FILES
+    pypi: Pypi = Pypi()
+    gate: GateOptions = GateOptions()
     dry_run: DryRun = False
 
 
-@dataclass(frozen=True, kw_only=True)
-class Outputs(UploadOutputs):
-    pass
-
-
 def run(inputs: Inputs) -> Result[Outputs]:
-    upload = partial(publish, inputs=inputs)
-    return publish_if_sound(inputs.files, inputs, upload, to_pypi=is_pypi(inputs))
+    tag = given_or_pushed_tag(None)
+    return publish_if_sound(inputs.pypi, inputs.files, inputs.gate, tag=tag, dry_run=inputs.dry_run)
 
 
-def is_pypi(inputs: PypiInputs) -> bool:
-    from wheel_release.remotes.pypi.target import find_target
-
-    return find_target(inputs.repository_url).is_pypi
-
-
-def publish(files: Sequence[Path], inputs: Inputs) -> Result[Outputs]:
-    """Upload files that passed the gate."""
-    from wheel_release.remotes.pypi.listing import IndexListing
-    from wheel_release.remotes.pypi.target import find_target
-    from wheel_release.remotes.pypi.trusted_publishing import TrustedPublisher
-    from wheel_release.remotes.pypi.uploader import IndexUploader
-
-    target = find_target(inputs.repository_url)
-    login = _login(inputs, target)
-    listing = IndexListing(target, inputs.index_url, login)
-    warnings = check_access(inputs)
-    plan = make_plan([Distribution(path) for path in files], listing.sha256, target.name)
-    delivery = Delivery(plan, dry_run=inputs.dry_run)
-    if delivery.to_upload:
-        with delivery.attempt():
-            access = login or TrustedPublisher(target)
-            attestations = {}
-            if isinstance(access, TrustedPublisher):
-                identity = access.sign_in()
-                attestations = _attest(delivery.to_upload, inputs, target, identity, warnings)
-            uploader = IndexUploader(target, listing, access)
-            for file in delivery.to_upload:
-                is_new = uploader.upload(file, attestations.get(file))
-                (delivery.mark_uploaded if is_new else delivery.mark_present)(file)
-            warnings += uploader.confirm(delivery.to_upload)
-    return delivery.result(Outputs(uploaded=delivery.uploaded, skipped=delivery.skipped), warnings)
-
-
-def _login(inputs: PypiInputs, target: "IndexTarget") -> Login | None:
+def _login(inputs: Pypi, target: "IndexTarget") -> Login | None:
     from wheel_release.remotes.pypi.trusted_publishing import TOKEN_USER
 
     if not inputs.password:
@@ -119,28 +150,9 @@ def _login(inputs: PypiInputs, target: "IndexTarget") -> Login | None:
     return Login(user, inputs.password)
 
 
-def check_access(inputs: Inputs) -> list[Finding]:
-    """Whether there is any way to log in. It asks no server."""
-    from wheel_release.remotes.pypi.job_identity import why_unavailable
-    from wheel_release.remotes.pypi.target import find_target
-
-    login = _login(inputs, find_target(inputs.repository_url))
-    if login and inputs.attestations:
-        raise UsageError(
-            "attestation-needs-trusted-publishing",
-            "Attestations go only with trusted publishing, and a password is set. "
-            "Remove the password, or turn attestations off.",
-        )
-    if login or not (reason := why_unavailable()):
-        return []
-    if inputs.dry_run:
-        return [warning("upload-login-missing", f"A real run would have no password. {reason}")]
-    raise UsageError("upload-login-missing", f"No password is set. {reason}")
-
-
 def _attest(
     files: Sequence[Distribution],
-    inputs: PypiInputs,
+    inputs: Pypi,
     target: "IndexTarget",
     identity: "JobIdentity",
     warnings: list[Finding],

@@ -1,66 +1,65 @@
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated
 
 from packaging.version import Version
 
-from wheel_release import activity, phrases
-from wheel_release.declarations import Option, Output
-from wheel_release.explaining import explained
-from wheel_release.findings import Finding, StageError, stop_on_errors
-from wheel_release.remotes.stores.places import is_folder
-from wheel_release.results import Block, Note, Result, Table
+from wheel_release import stages
+from wheel_release.checks.gate import GateOptions
+from wheel_release.core import phrases
+from wheel_release.core.declarations import Option, Output
+from wheel_release.core.explaining import explained
+from wheel_release.core.findings import Finding, StageError
+from wheel_release.core.results import Note, Result
+from wheel_release.core.steps import Steps
+from wheel_release.project.tags import given_or_pushed_tag
+from wheel_release.remotes.destination import Destination, Request
 from wheel_release.stages import (
     build_dist,
     check_dist,
-    publish_github,
     publish_index,
-    publish_pypi,
+    retag_wheel,
+    rewrite_wheel,
     smoke_test,
     validate_tag,
     verify_version,
 )
-from wheel_release.stages.gate import GateInputs
-from wheel_release.stages.options import AllowLocal, DryRun
+from wheel_release.stages.options import AllowLocal, DryRun, PackageDir, Prefix, Sources, Tag
+from wheel_release.stages.options.editing import OutputOptions
+from wheel_release.wheels.distribution import Distribution
+from wheel_release.wheels.names import DistName
 
-T = TypeVar("T")
-Destination = Literal["index", "pypi", "github"]
-
-# The index comes last, since its pages may link to the release's assets.
-_PUBLISHERS: dict[Destination, Any] = {
-    "pypi": publish_pypi,
-    "github": publish_github,
-    "index": publish_index,
-}
-LIBRARIES = tuple(
-    dict.fromkeys(
-        library
-        for stage in (build_dist, check_dist, smoke_test, *_PUBLISHERS.values())
-        for library in stage.LIBRARIES
-    )
+_DESTINATIONS = stages.destinations()
+_STAGES = (
+    *("build-dist", "rewrite-wheel", "retag-wheel", "check-dist", "smoke-test"),
+    *(f"publish-{name}" for name in _DESTINATIONS),
 )
+LIBRARIES = tuple(library for name in _STAGES for library in stages.load(name).libraries)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Inputs(
-    publish_github.GithubInputs,
-    publish_pypi.PypiInputs,
-    smoke_test.TrialInputs,
-    GateInputs,
-    check_dist.SetInputs,
-    build_dist.Inputs,
-    verify_version.VersionInputs,
-):
+class Inputs:
+    package_dir: PackageDir = Path()
+    tag: Tag = None
+    prefix: Prefix = "v"
     allow_local: AllowLocal = False
+    source: Sources = ()
     publish: Annotated[
-        tuple[Destination, ...],
-        Option("Where to publish. With no tag, only an index in a folder is written."),
+        tuple[str, ...],
+        Option(
+            "Where to publish. With no tag, only an index in a folder is written.",
+            choices=tuple(_DESTINATIONS),
+        ),
     ] = ("index",)
-    to: publish_index.To = "site"
-    public_url: publish_index.PublicUrl = None
-    base_url: publish_index.BaseUrl = None
     dry_run: DryRun = False
+    build: build_dist.BuildOptions = build_dist.BuildOptions()
+    edits: rewrite_wheel.Edits = rewrite_wheel.Edits()
+    new_tags: retag_wheel.NewTags = retag_wheel.NewTags()
+    gate: GateOptions = GateOptions()
+    trial: smoke_test.TrialOptions = smoke_test.TrialOptions()
+    destinations: tuple[Destination[object], ...] = tuple(_DESTINATIONS.values())
 
 
 @dataclass(frozen=True)
@@ -71,106 +70,124 @@ class Outputs:
 
 
 def run(inputs: Inputs) -> Result[Outputs]:
-    pipeline = _Pipeline(inputs)
+    release = _Release(inputs)
     try:
         with explained():
-            headline = pipeline.run()
+            headline = release.run()
     except StageError as failure:
-        headline = pipeline.stop(failure)
-    return Result(
-        pipeline.outputs,
-        headline,
-        list(dict.fromkeys(pipeline.findings)),
-        [*pipeline.blocks, Table("Stages", ("Stage", "Result"), pipeline.steps)],
-    )
+        headline = release.stop(failure)
+    return release.steps.result(release.outputs, headline)
 
 
-class _Pipeline:
+class _Release:
     def __init__(self, inputs: Inputs) -> None:
         self._inputs = inputs
-        self._tag = inputs.tag_text
-        self._index_is_local = is_folder(inputs.to)
-        self._current, self._verdict = "release", "Stopped"
+        self._tag = given_or_pushed_tag(inputs.tag)
+        named = zip(_DESTINATIONS, inputs.destinations, strict=True)
+        self._wanted = {name: place for name, place in named if name in inputs.publish}
+        self._reached = {
+            name: place for name, place in self._wanted.items() if self._tag or place.is_local()
+        }
         self._may_have_published = False
+        self.steps = Steps("release")
         self.outputs = Outputs()
-        self.findings: list[Finding] = []
-        self.blocks: list[Block] = []
-        self.steps: list[tuple[str, str]] = []
 
     def run(self) -> str:
-        to_pypi = "pypi" in self._inputs.publish and publish_pypi.is_pypi(self._inputs)
-        if self._tag:
-            self._step("validate-tag", validate_tag.run, self._narrow(validate_tag))
-        stated = self._step("verify-version", verify_version.run, self._narrow(verify_version))
-        if self._tag and "pypi" in self._inputs.publish:  # now, since a build may take hours
-            self._current = "publish-pypi"
-            publish_pypi.check_access(self._narrow(publish_pypi))
-        index_dirs = [Path(self._inputs.to, "simple")] if self._index_is_local else []
-        built = self._step("build-dist", build_dist.run, self._narrow(build_dist), index_dirs)
-        self.outputs = Outputs(built.version, built.files)
-        # Between tags, a version from git has a local part, such as +g1a2b3c4.
-        expected = () if self._tag or stated.version else ("pypi-local-version",)
-        check_inputs = self._narrow(
-            check_dist,
-            ignore=(*self._inputs.ignore, *expected),
-            version=Version(stated.version) if stated.version else None,
-            target=self._inputs.target or ("pypi" if to_pypi else "private"),
-        )
-        self._step("check-dist", check_dist.check, built.files, check_inputs)
-        self._step("smoke-test", smoke_test.smoke_test, built.files, self._narrow(smoke_test))
-        places = self._publish(built.files)
+        stated = self._settle_version()
+        self._check_access()
+        files = self._edit(self._build())
+        name = DistName.of(files[-1])
+        self.outputs = Outputs(str(name.version), files)
+        self._check(files, stated)
+        self._publish(files)
         if self._tag and not self._inputs.dry_run:
-            return f"Released {built.name} {built.version} to {phrases.some(places)}"
-        return f"Rehearsed {built.name} {built.version}; nothing left this machine"
+            return f"Released {name.project} {name.version} to {phrases.some(self._reached)}"
+        return f"Rehearsed {name.project} {name.version}; nothing left this machine"
 
     def stop(self, failure: StageError) -> str:
-        self.findings += map(self._with_rehearsal_advice, failure.findings)
-        self.steps.append((self._current, f"✗ {self._verdict}"))
+        self.steps.fail(map(self._with_rehearsal_advice, failure.findings))
         published = "" if self._may_have_published else ", before anything was published"
-        return f"Stopped at {self._current}{published}"
+        return f"Stopped at {self.steps.current}{published}"
+
+    def _settle_version(self) -> Version | None:
+        """None when only the build knows the version."""
+        inputs = self._inputs
+        if self._tag:
+            tag = validate_tag.Inputs(
+                tag=self._tag, prefix=inputs.prefix, allow_local=inputs.allow_local
+            )
+            self.steps.run("validate-tag", lambda: validate_tag.run(tag))
+        sources = verify_version.Inputs(
+            tag=self._tag,
+            prefix=inputs.prefix,
+            source=inputs.source,
+            package_dir=inputs.package_dir,
+        )
+        stated = self.steps.run("verify-version", lambda: verify_version.run(sources))
+        return Version(stated.version) if stated.version else None
+
+    def _check_access(self) -> None:
+        for name, destination in self._reached.items():
+            self.steps.current = f"publish-{name}"
+            self.steps.findings += destination.check_access(dry_run=self._inputs.dry_run)
+
+    def _build(self) -> tuple[Path, ...]:
+        inputs = self._inputs
+        build = build_dist.Inputs(package_dir=inputs.package_dir, build=inputs.build)
+        ours = [folder for place in inputs.destinations for folder in place.local_folders()]
+        return self.steps.run("build-dist", lambda: build_dist.run(build, own_folders=ours)).files
+
+    def _edit(self, files: tuple[Path, ...]) -> tuple[Path, ...]:
+        inputs = self._inputs
+        in_place = OutputOptions(in_place=True)
+        if inputs.edits.requested:
+            edits = rewrite_wheel.Inputs(files=_named(files), output=in_place, edits=inputs.edits)
+            files = self.steps.run("rewrite-wheel", lambda: rewrite_wheel.run(edits)).files
+        if inputs.new_tags.requested:
+            tags = retag_wheel.Inputs(files=_named(files), output=in_place, tags=inputs.new_tags)
+            files = self.steps.run("retag-wheel", lambda: retag_wheel.run(tags)).files
+        return files
+
+    def _check(self, files: Sequence[Path], stated: Version | None) -> None:
+        gate = self._inputs.gate.aimed_at(list(self._wanted.values()))
+        gate = replace(gate, version=gate.version or stated)
+        if not self._tag and not stated:
+            # Between tags, a version from git has a local part, such as +g1a2b3c4.
+            gate = replace(gate, ignore=(*gate.ignore, "pypi-local-version"))
+        checks = check_dist.Inputs(files=_named(files), gate=gate)
+        self.steps.run("check-dist", lambda: check_dist.run(checks))
+        trial = smoke_test.Inputs(files=_named(files), trial=self._inputs.trial)
+        self.steps.run("smoke-test", lambda: smoke_test.run(trial))
+
+    def _publish(self, files: Sequence[Path]) -> None:
+        left_out = [name for name in self._wanted if name not in self._reached]
+        if left_out:
+            text = f"With no tag this is a rehearsal, so nothing goes to {phrases.some(left_out)}."
+            self.steps.blocks.append(Note(text))
+        distributions = [Distribution(path) for path in files]
+        request = Request(distributions, tag=self._tag, dry_run=self._inputs.dry_run)
+        with ExitStack() as plans:
+            # A conflict at the last place must stop the upload to the first.
+            planned = {}
+            for name, destination in self._reached.items():
+                self.steps.current = f"publish-{name}"
+                planned[name] = plans.enter_context(destination.plan(request))
+            self._may_have_published = not request.dry_run
+            for name, publish in planned.items():
+                published = self.steps.run(f"publish-{name}", publish)
+                if isinstance(published, publish_index.Outputs):
+                    self.outputs = replace(self.outputs, index_url=published.index_url)
 
     def _with_rehearsal_advice(self, finding: Finding) -> Finding:
         if self._tag or finding.id != "published-conflict":
             return finding
+        folders = [folder for place in self._reached.values() for folder in place.local_folders()]
         advice = (
-            f"To rehearse changed code, name another folder with --to, or remove {self._inputs.to} "
-            "if it holds only rehearsals."
+            "To rehearse changed code, name another folder with --to, or remove "
+            f"{phrases.some(folders)} if it holds only rehearsals."
         )
         return replace(finding, message=f"{finding.message} {advice}")
 
-    def _publish(self, files: Sequence[Path]) -> list[Destination]:
-        wanted = [place for place in _PUBLISHERS if place in self._inputs.publish]
-        places = [p for p in wanted if self._tag or (p == "index" and self._index_is_local)]
-        if left_out := [place for place in wanted if place not in places]:
-            text = f"With no tag this is a rehearsal, so nothing goes to {phrases.some(left_out)}."
-            self.blocks.append(Note(text))
-        # A conflict at the last place must stop the upload to the first.
-        for place in places[1:] if not self._inputs.dry_run else ():
-            self._current = f"publish-{place}"
-            plan = _PUBLISHERS[place].publish(files, self._narrow(_PUBLISHERS[place], dry_run=True))
-            stop_on_errors(plan.findings)
-        for place in places:
-            stage = _PUBLISHERS[place]
-            done = self._step(f"publish-{place}", stage.publish, files, self._narrow(stage))
-            if place == "index":
-                self.outputs = replace(self.outputs, index_url=done.index_url)
-        return places
 
-    def _step(self, name: str, stage: Callable[..., Result[T]], *arguments: object) -> T:
-        self._current = name
-        activity.say(f"── {name}")
-        result = stage(*arguments)
-        self._may_have_published |= name.startswith("publish") and not self._inputs.dry_run
-        self.blocks += result.blocks
-        if result.exit_code:
-            self._verdict = result.headline
-            raise StageError(result.findings)
-        self.findings += result.findings
-        self.steps.append((name, f"✓ {result.headline}"))
-        return result.outputs
-
-    def _narrow(self, stage: Any, **changes: object) -> Any:
-        """A stage's inputs, from ours of the same names."""
-        ours = vars(self._inputs) | {"tag": self._tag} | changes
-        names = (field.name for field in fields(stage.Inputs))
-        return stage.Inputs(**{name: ours[name] for name in names if name in ours})
+def _named(files: Sequence[Path]) -> tuple[str, ...]:
+    return tuple(map(str, files))

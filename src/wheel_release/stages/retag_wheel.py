@@ -4,15 +4,17 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from wheel_release import phrases
-from wheel_release.declarations import Option, Output
-from wheel_release.findings import UsageError, stop_on_errors
-from wheel_release.results import Result
-from wheel_release.stages.editing import Batch, EditingInputs
+from wheel_release.core import phrases
+from wheel_release.core.declarations import Option, Output
+from wheel_release.core.findings import UsageError, stop_on_errors
+from wheel_release.core.results import Result
+from wheel_release.stages.options import DEFAULT_FILES, Files
+from wheel_release.stages.options.editing import OutputOptions
 from wheel_release.wheels.binaries.model import OsVersion, parse_version
 from wheel_release.wheels.compatibility.platform import Family, Platform
 from wheel_release.wheels.compatibility.widest import widest_platforms
 from wheel_release.wheels.editing import rewrite
+from wheel_release.wheels.editing.batch import Batch
 from wheel_release.wheels.editing.retag import retag
 
 LIBRARIES = ("auditwheel", "zlib-ng")
@@ -44,7 +46,9 @@ def _parse_platform_tags(text: str) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Inputs(EditingInputs):
+class NewTags:
+    """The tags to give. `release` takes these too."""
+
     platform_tag: Annotated[
         str | None,
         Option(
@@ -61,6 +65,17 @@ class Inputs(EditingInputs):
         str | None, Option("The new ABI tag, such as `abi3`.", metavar="TAG", parse=_parse_tags)
     ] = None
 
+    @property
+    def requested(self) -> bool:
+        return bool(self.platform_tag or self.python_tag or self.abi_tag)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inputs:
+    files: Files = DEFAULT_FILES
+    output: OutputOptions = OutputOptions()
+    tags: NewTags = NewTags()
+
 
 @dataclass(frozen=True)
 class Outputs:
@@ -68,14 +83,15 @@ class Outputs:
 
 
 def run(inputs: Inputs) -> Result[Outputs]:
-    batch = Batch(inputs)
+    tags = inputs.tags
+    batch = Batch(inputs.files, inputs.output.folder())
     scans = {plan.wheel: rewrite.verify(plan.wheel, binaries=True) for plan in batch.plans}
     for plan in batch.plans:
         old, binaries = plan.name, scans[plan.wheel].binaries
-        platform = inputs.platform_tag or old.platform
+        platform = tags.platform_tag or old.platform
         if platform == "auto":
             platform = ".".join(widest_platforms(old.platforms, binaries, _deployment_target()))
-        python, abi = inputs.python_tag or old.python, inputs.abi_tag or old.abi
+        python, abi = tags.python_tag or old.python, tags.abi_tag or old.abi
         retag(plan, binaries, python=python, abi=abi, platform=platform)
     stop_on_errors(batch.findings)
     files = batch.write(lambda plan: scans[plan.wheel])

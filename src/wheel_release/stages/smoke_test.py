@@ -1,6 +1,6 @@
 import tempfile
 from collections import defaultdict
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,18 +9,17 @@ from typing import Annotated
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 
-from wheel_release import activity, phrases
-from wheel_release.declarations import Option, Output
-from wheel_release.environments.interpreter import Interpreter, find_interpreters
-from wheel_release.environments.trial import Trial
-from wheel_release.environments.venv import Environment
-from wheel_release.files import find_distributions
-from wheel_release.findings import Finding, error, stop_on_errors
-from wheel_release.results import Result, Table
+from wheel_release.building.interpreter import Interpreter, find_interpreters
+from wheel_release.building.trial import Trial
+from wheel_release.building.venv import Environment
+from wheel_release.core import activity, phrases
+from wheel_release.core.declarations import Option, Output
+from wheel_release.core.findings import Finding, error, stop_on_errors
+from wheel_release.core.results import Result, Table
 from wheel_release.stages.options import DEFAULT_FILES, Files, Pythons, parse_pip_argument
-from wheel_release.stages.wheel_options import Require
+from wheel_release.system.files import find_distributions
 from wheel_release.wheels.distribution import Distribution
-from wheel_release.wheels.required import unknown_projects
+from wheel_release.wheels.required import Require, unknown_projects
 from wheel_release.wheels.wheel import Wheel
 
 LIBRARIES = ("zlib-ng",)
@@ -33,7 +32,7 @@ def _parse_module(text: str) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrialInputs:
+class TrialOptions:
     """What `release` takes too."""
 
     imports: Annotated[
@@ -58,13 +57,14 @@ class TrialInputs:
         Option("What the test command needs.", metavar="REQUIREMENT", parse=parse_pip_argument),
     ] = ()
     no_deps: Annotated[bool, Option("Install each file without its dependencies.")] = False
+    require: Require = ()
+    python: Pythons = ()
 
 
 @dataclass(frozen=True, kw_only=True)
-class Inputs(TrialInputs):
+class Inputs:
     files: Files = DEFAULT_FILES
-    require: Require = ()
-    python: Pythons = ()
+    trial: TrialOptions = TrialOptions()
 
 
 @dataclass(frozen=True)
@@ -81,17 +81,17 @@ class _Log:
 
 
 def run(inputs: Inputs) -> Result[Outputs]:
-    return smoke_test(find_distributions(inputs.files), inputs)
-
-
-def smoke_test(paths: Sequence[Path], inputs: Inputs) -> Result[Outputs]:
+    paths = find_distributions(inputs.files)
     files = [Distribution(path) for path in paths]
     providers = _providers(files)
     projects = {file.name.project for file in files}
     stop_on_errors(
-        [error("required-project-missing", m) for m in unknown_projects(inputs.require, projects)]
+        [
+            error("required-project-missing", m)
+            for m in unknown_projects(inputs.trial.require, projects)
+        ]
     )
-    interpreters, log = find_interpreters(inputs.python), _Log()
+    interpreters, log = find_interpreters(inputs.trial.python), _Log()
     for interpreter in interpreters:
         _try_with(interpreter, files, providers, inputs, log)
     tested = tuple(path for path in paths if path in log.tested)
@@ -127,7 +127,7 @@ def _try_with(
     log: _Log,
 ) -> None:
     # A test command may call pip, and must not reach the job's.
-    environments = _fresh_environments(interpreter, with_pip=bool(inputs.test_command))
+    environments = _fresh_environments(interpreter, with_pip=bool(inputs.trial.test_command))
     with closing(environments):
         first = next(environments)
         fitting = _installable(files, interpreter, first)
@@ -137,11 +137,15 @@ def _try_with(
             trial = Trial(
                 file,
                 _siblings(file, fitting),
-                [m for m in inputs.imports if project in providers.get(m.split(".")[0], {project})],
-                inputs.require,
-                inputs.test_command,
-                inputs.test_requires,
-                with_dependencies=not inputs.no_deps,
+                [
+                    m
+                    for m in inputs.trial.imports
+                    if project in providers.get(m.split(".")[0], {project})
+                ],
+                inputs.trial.require,
+                inputs.trial.test_command,
+                inputs.trial.test_requires,
+                with_dependencies=not inputs.trial.no_deps,
             )
             steps: list[str] = []
             environment = first if file is fitting[0] else next(environments)

@@ -1,15 +1,15 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from wheel_release.activity import Advance
-from wheel_release.declarations import Option
-from wheel_release.files import find_distributions
+from wheel_release.core.activity import Advance
+from wheel_release.core.declarations import Option
+from wheel_release.core.results import Result
+from wheel_release.remotes.delivery import Delivery, UploadOutputs
 from wheel_release.remotes.stores.places import STORE_LIBRARIES, open_store
 from wheel_release.remotes.stores.staging import StagingArea
 from wheel_release.remotes.stores.store import transfer
-from wheel_release.results import Result
 from wheel_release.stages.options import DEFAULT_FILES, DryRun, Files
-from wheel_release.stages.publishing import Delivery, UploadOutputs
+from wheel_release.system.files import find_distributions
 from wheel_release.wheels.distribution import Distribution
 
 LIBRARIES = (*STORE_LIBRARIES, "zlib-ng")

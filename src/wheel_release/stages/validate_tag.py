@@ -1,11 +1,11 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from wheel_release.declarations import Option, Output
-from wheel_release.findings import UsageError
-from wheel_release.results import Result
+from wheel_release.core.declarations import Option, Output
+from wheel_release.core.findings import UsageError
+from wheel_release.core.results import Result
+from wheel_release.project.tags import parse_tag, pushed_tag
 from wheel_release.stages.options import AllowLocal, Prefix
-from wheel_release.versions.tags import parse_tag, pushed_tag
 
 LIBRARIES = ()
 

@@ -5,41 +5,25 @@ from typing import Annotated
 
 from packaging.version import Version
 
-from wheel_release import phrases
-from wheel_release.declarations import Option, Output
-from wheel_release.findings import Finding, error, warning
-from wheel_release.results import Block, Note, Result, Table
-from wheel_release.stages.options import Prefix
-from wheel_release.user_files import require_folder, require_small_file
-from wheel_release.versions.discovery import Discovery, discover
-from wheel_release.versions.git import Checkout
-from wheel_release.versions.readers import Source
-from wheel_release.versions.tags import ReleaseTag, parse_tag, pushed_tag
+from wheel_release.core import phrases
+from wheel_release.core.declarations import Option, Output
+from wheel_release.core.findings import Finding, error, warning
+from wheel_release.core.results import Block, Note, Result, Table
+from wheel_release.project.git import Checkout
+from wheel_release.project.tags import ReleaseTag, given_or_pushed_tag, parse_tag
+from wheel_release.project.versions.discovery import Discovery, discover
+from wheel_release.project.versions.readers import Source
+from wheel_release.stages.options import Prefix, Sources, Tag
+from wheel_release.system.user_files import require_folder, require_small_file
 
 LIBRARIES = ()
 
 
 @dataclass(frozen=True, kw_only=True)
-class VersionInputs:
-    """What `release` takes too."""
-
-    tag: Annotated[
-        str | None, Option("The release's tag. Default: the pushed tag, if there is one.")
-    ] = None
+class Inputs:
+    tag: Tag = None
     prefix: Prefix = "v"
-    source: Annotated[
-        tuple[Path, ...],
-        Option("A file that states the version. Default: those that are found.", metavar="FILE"),
-    ] = ()
-
-    @property
-    def tag_text(self) -> str | None:
-        """An empty tag is none, as a script gets on a pull request."""
-        return (self.tag or "").strip() or pushed_tag()
-
-
-@dataclass(frozen=True, kw_only=True)
-class Inputs(VersionInputs):
+    source: Sources = ()
     package_dir: Annotated[
         Path, Option("The folder with `pyproject.toml` or `setup.py`.", metavar="DIR")
     ] = Path()
@@ -55,7 +39,7 @@ class Outputs:
 
 def run(inputs: Inputs) -> Result[Outputs]:
     require_folder(inputs.package_dir)
-    text = inputs.tag_text
+    text = given_or_pushed_tag(inputs.tag)
     tag = parse_tag(text, inputs.prefix, allow_local=True) if text else None
     found = _named(inputs.source) if inputs.source else discover(inputs.package_dir)
     findings = [*found.findings, *_disagreements(found.sources, tag)]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from wheel_release.files import sha256_of
+from wheel_release.system.files import sha256_of
 from wheel_release.wheels.headers import Headers
 from wheel_release.wheels.names import DistName
 from wheel_release.wheels.sdist import Sdist

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from wheel_release import phrases
-from wheel_release.findings import ReleaseError
+from wheel_release.core import phrases
+from wheel_release.core.findings import ReleaseError
 
 
 @dataclass(frozen=True)

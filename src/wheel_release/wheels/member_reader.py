@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 
 from zlib_ng import zlib_ng
 
-from wheel_release.parallel import stop_if_abandoned
+from wheel_release.system.parallel import stop_if_abandoned
 from wheel_release.wheels.zip_format import STORED, Member
 
 CHUNK_BYTES = 1 << 20

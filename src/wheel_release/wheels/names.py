@@ -14,8 +14,8 @@ from packaging.utils import (
 )
 from packaging.version import Version
 
-from wheel_release.files import SDIST_SUFFIX, WHEEL_SUFFIX, is_wheel
-from wheel_release.findings import ReleaseError
+from wheel_release.core.findings import ReleaseError
+from wheel_release.system.files import SDIST_SUFFIX, WHEEL_SUFFIX, is_wheel
 
 _NAME_CHARACTERS = re.compile(r"[A-Za-z0-9_.+!-]+")
 _LONGEST_NAME = 255

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
-from wheel_release import activity
-from wheel_release.activity import Advance
-from wheel_release.parallel import core_count, map_threads, stop_if_abandoned
+from wheel_release.core import activity
+from wheel_release.core.activity import Advance
+from wheel_release.system.parallel import core_count, map_threads, stop_if_abandoned
 from wheel_release.wheels.binaries import MAGICS, Binary, read_binary
 from wheel_release.wheels.member_reader import (
     CHUNK_BYTES,

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from wheel_release.findings import ReleaseError
-from wheel_release.parallel import stop_if_abandoned
+from wheel_release.core.findings import ReleaseError
+from wheel_release.system.parallel import stop_if_abandoned
 from wheel_release.wheels import limits
 from wheel_release.wheels.metadata_limits import within_limits
 

@@ -4,7 +4,7 @@ import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 
-from wheel_release import phrases
+from wheel_release.core import phrases
 
 _MOST_CHILDREN = (12, 8, 4)  # by depth; deeper folders stay folded
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from wheel_release import phrases
-from wheel_release.findings import ReleaseError
+from wheel_release.core import phrases
+from wheel_release.core.findings import ReleaseError
 from wheel_release.wheels import limits
 from wheel_release.wheels.member_reader import DamagedMemberError, MemberReader
 from wheel_release.wheels.metadata_limits import within_limits

@@ -9,7 +9,7 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import BinaryIO
 
-from wheel_release.findings import ReleaseError
+from wheel_release.core.findings import ReleaseError
 from wheel_release.wheels import limits
 from wheel_release.wheels import zip_format as zf
 from wheel_release.wheels.zip_format import Member

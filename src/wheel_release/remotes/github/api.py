@@ -11,7 +11,7 @@ import github
 from github.GitRelease import GitRelease
 from github.Repository import Repository
 
-from wheel_release.findings import ReleaseError, UsageError
+from wheel_release.core.findings import ReleaseError, UsageError
 from wheel_release.remotes import web
 from wheel_release.remotes.addresses import origin, split_login
 from wheel_release.remotes.retries import TransientError, Value, with_retries

@@ -10,8 +10,8 @@ from typing import Any
 from github.GitRelease import GitRelease
 from github.GitReleaseAsset import GitReleaseAsset
 
-from wheel_release import activity
-from wheel_release.findings import ReleaseError
+from wheel_release.core import activity
+from wheel_release.core.findings import ReleaseError
 from wheel_release.remotes import retries, web
 from wheel_release.remotes.github.api import GithubApi
 from wheel_release.remotes.retries import TransientError

@@ -10,8 +10,8 @@ from github.GithubObject import NotSet
 from github.GitRelease import GitRelease
 from github.GitReleaseAsset import GitReleaseAsset
 
-from wheel_release import activity, phrases
-from wheel_release.findings import ReleaseError, StageError
+from wheel_release.core import activity, phrases
+from wheel_release.core.findings import ReleaseError, StageError
 from wheel_release.remotes.github.api import GithubApi
 from wheel_release.remotes.github.assets import Assets, is_complete, optional_field
 from wheel_release.remotes.plan import NEVER_REPLACED, UploadPlan, conflict, make_plan

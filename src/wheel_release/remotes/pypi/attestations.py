@@ -12,8 +12,8 @@ from sigstore.models import ClientTrustConfig
 from sigstore.oidc import IdentityToken
 from sigstore.sign import SigningContext
 
-from wheel_release import activity
-from wheel_release.findings import ServiceError, UsageError
+from wheel_release.core import activity
+from wheel_release.core.findings import ServiceError, UsageError
 from wheel_release.remotes import web
 from wheel_release.remotes.pypi.job_identity import fetch_identity
 from wheel_release.remotes.retries import TransientError, with_retries

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from id import decode_oidc_token
 
-from wheel_release import activity
+from wheel_release.core import activity
 from wheel_release.remotes import web
 from wheel_release.remotes.retries import TransientError
 

@@ -1,6 +1,6 @@
 """What an index has under the names that we are about to upload."""
 
-from wheel_release.findings import UsageError
+from wheel_release.core.findings import UsageError
 from wheel_release.remotes.addresses import Login, origin, split_login
 from wheel_release.remotes.pypi.target import IndexTarget
 from wheel_release.remotes.simple_index import SimpleIndex

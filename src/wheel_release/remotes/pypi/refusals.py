@@ -2,7 +2,7 @@
 
 import requests
 
-from wheel_release.findings import ReleaseError, ServiceError, StageError, UsageError
+from wheel_release.core.findings import ReleaseError, ServiceError, StageError, UsageError
 from wheel_release.remotes import web
 from wheel_release.wheels.distribution import Distribution
 

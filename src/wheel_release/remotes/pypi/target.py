@@ -6,7 +6,7 @@ from urllib.parse import urljoin, urlsplit
 
 from twine import utils as twine_utils
 
-from wheel_release.findings import UsageError
+from wheel_release.core.findings import UsageError
 from wheel_release.remotes.addresses import Login, as_folder, origin, split_login
 
 

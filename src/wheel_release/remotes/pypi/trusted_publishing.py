@@ -8,8 +8,8 @@ from urllib.parse import urljoin, urlsplit
 
 import requests
 
-from wheel_release import activity
-from wheel_release.findings import UsageError
+from wheel_release.core import activity
+from wheel_release.core.findings import UsageError
 from wheel_release.remotes import web
 from wheel_release.remotes.addresses import Login
 from wheel_release.remotes.pypi.job_identity import JobIdentity, fetch_identity

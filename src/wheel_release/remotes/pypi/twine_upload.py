@@ -17,7 +17,7 @@ from twine.exceptions import TwineException
 from twine.package import PackageFile
 from twine.repository import Repository
 
-from wheel_release.findings import ReleaseError
+from wheel_release.core.findings import ReleaseError
 from wheel_release.remotes import web
 from wheel_release.remotes.addresses import Login
 from wheel_release.wheels.distribution import Distribution

@@ -5,8 +5,8 @@ from typing import Any
 
 import requests
 
-from wheel_release import phrases
-from wheel_release.findings import Finding, stop_on_errors, warning
+from wheel_release.core import phrases
+from wheel_release.core.findings import Finding, stop_on_errors, warning
 from wheel_release.remotes import web
 from wheel_release.remotes.addresses import Login
 from wheel_release.remotes.plan import conflict

@@ -9,14 +9,14 @@ from urllib.parse import quote, unquote, urljoin, urlsplit
 
 from packaging.utils import is_normalized_name
 
-from wheel_release import activity, phrases
-from wheel_release.activity import Advance
-from wheel_release.files import DISTRIBUTION_SUFFIXES
-from wheel_release.findings import ReleaseError, StageError
+from wheel_release.core import activity, phrases
+from wheel_release.core.activity import Advance
+from wheel_release.core.findings import ReleaseError, StageError
 from wheel_release.remotes.plan import UploadPlan, conflict, make_plan, one_of_each_name
 from wheel_release.remotes.simple_page import Entry
 from wheel_release.remotes.static_index.page import IndexPage, bare_link
 from wheel_release.remotes.stores.store import Store, transfer
+from wheel_release.system.files import DISTRIBUTION_SUFFIXES
 from wheel_release.wheels.distribution import Distribution
 
 ROOT = "simple/"

@@ -14,7 +14,7 @@ from urllib.parse import quote, urlsplit
 
 from packaging.version import InvalidVersion, Version
 
-from wheel_release import phrases
+from wheel_release.core import phrases
 from wheel_release.remotes.simple_page import Entry, Page, PageError, parse_html
 
 _ROWS_START = "<!-- wheel-release: links -->"

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from wheel_release.activity import Advance
-from wheel_release.files import PARTIAL_FILES, atomic_path, sha256_of
-from wheel_release.parallel import stop_if_abandoned
+from wheel_release.core.activity import Advance
 from wheel_release.remotes.stores.store import Contents, StoredFile, changed_while_copied
+from wheel_release.system.files import PARTIAL_FILES, atomic_path, sha256_of
+from wheel_release.system.parallel import stop_if_abandoned
 from wheel_release.wheels.distribution import Distribution
 
 HASH_SUFFIX = ".sha256"
@@ -17,7 +17,7 @@ _CHUNK_BYTES = 1 << 20
 
 
 def sole_writer(folder: Path) -> AbstractContextManager[None]:
-    from wheel_release import locks  # a job that writes to S3 need not wait for its library
+    from wheel_release.system import locks  # a job that writes to S3 need not wait for its library
 
     folder.mkdir(parents=True, exist_ok=True)
     rival = f"another job that is writing to {folder}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
-from wheel_release.findings import UsageError
+from wheel_release.core.findings import UsageError
 from wheel_release.remotes.stores.folder import FolderStore, sole_writer
 from wheel_release.remotes.stores.store import Store
 

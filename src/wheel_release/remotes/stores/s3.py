@@ -13,8 +13,8 @@ from urllib.parse import quote
 
 from botocore.exceptions import ClientError
 
-from wheel_release.activity import Advance
-from wheel_release.findings import ServiceError
+from wheel_release.core.activity import Advance
+from wheel_release.core.findings import ServiceError
 from wheel_release.remotes.addresses import as_folder
 from wheel_release.remotes.stores.s3_client import code_of, connect, lost_race, s3_faults, status_of
 from wheel_release.remotes.stores.s3_object import HASH_KEY, S3Object, as_checksum

@@ -10,8 +10,8 @@ import urllib3
 from botocore import exceptions
 from botocore.config import Config
 
-from wheel_release import activity
-from wheel_release.findings import ServiceError, StageError, UsageError
+from wheel_release.core import activity
+from wheel_release.core.findings import ServiceError, StageError, UsageError
 from wheel_release.remotes.stores.store import PARALLEL_REQUESTS
 
 if TYPE_CHECKING:

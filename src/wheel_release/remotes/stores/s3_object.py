@@ -13,10 +13,10 @@ from typing import IO, TYPE_CHECKING, Any, cast
 from botocore.exceptions import BotoCoreError, ClientError
 from s3transfer.utils import ReadFileChunk
 
-from wheel_release.activity import Advance
-from wheel_release.parallel import map_threads, stop_if_abandoned
+from wheel_release.core.activity import Advance
 from wheel_release.remotes.stores.s3_client import BROKEN_TRANSFER
 from wheel_release.remotes.stores.store import LARGE_BYTES, PARALLEL_REQUESTS, changed_while_copied
+from wheel_release.system.parallel import map_threads, stop_if_abandoned
 from wheel_release.wheels.distribution import Distribution
 
 if TYPE_CHECKING:

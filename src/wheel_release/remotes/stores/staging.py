@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from wheel_release import activity, phrases
-from wheel_release.activity import Advance
-from wheel_release.files import DISTRIBUTION_SUFFIXES, atomic_path, sha256_of
-from wheel_release.findings import Finding, ReleaseError, StageError, error, stop_on_errors
-from wheel_release.parallel import map_threads
+from wheel_release.core import activity, phrases
+from wheel_release.core.activity import Advance
+from wheel_release.core.findings import Finding, ReleaseError, StageError, error, stop_on_errors
 from wheel_release.remotes.plan import UploadPlan, one_of_each_name
 from wheel_release.remotes.stores.folder import HASH_SUFFIX
 from wheel_release.remotes.stores.store import PARALLEL_REQUESTS, Store, StoredFile
+from wheel_release.system.files import DISTRIBUTION_SUFFIXES, atomic_path, sha256_of
+from wheel_release.system.parallel import map_threads
 from wheel_release.wheels.distribution import Distribution
 from wheel_release.wheels.names import DistName
 

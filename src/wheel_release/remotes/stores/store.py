@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol, TypeVar
 
-from wheel_release import activity
-from wheel_release.activity import Advance
-from wheel_release.findings import ReleaseError
-from wheel_release.parallel import map_threads
+from wheel_release.core import activity
+from wheel_release.core.activity import Advance
+from wheel_release.core.findings import ReleaseError
+from wheel_release.system.parallel import map_threads
 from wheel_release.wheels.distribution import Distribution
 
 PARALLEL_REQUESTS = 8

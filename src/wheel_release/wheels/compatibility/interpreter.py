@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from wheel_release import phrases
+from wheel_release.core import phrases
 from wheel_release.wheels.binaries import EXTENSION_NAME, Binary, Role
 from wheel_release.wheels.compatibility.breach import Breach, Kind
 

@@ -4,7 +4,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from wheel_release import phrases
+from wheel_release.core import phrases
 from wheel_release.wheels.binaries import Binary, Format, Role
 from wheel_release.wheels.binaries.elf import HOST_ARCHITECTURES
 from wheel_release.wheels.binaries.model import OsVersion, dotted

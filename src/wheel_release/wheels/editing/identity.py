@@ -2,7 +2,7 @@
 
 from packaging.utils import canonicalize_name, canonicalize_version
 
-from wheel_release.findings import ReleaseError
+from wheel_release.core.findings import ReleaseError
 from wheel_release.wheels.editing.plan import Plan
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from wheel_release.findings import Finding
+from wheel_release.core.findings import Finding
 from wheel_release.wheels.headers import Headers
 from wheel_release.wheels.names import WheelName
 from wheel_release.wheels.wheel import Wheel

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from wheel_release.findings import error, warning
+from wheel_release.core.findings import error, warning
 from wheel_release.wheels.compatibility.breach import Breach, Kind
 from wheel_release.wheels.compatibility.installable import impossible_abi, unknown_platforms
 from wheel_release.wheels.compatibility.platform import Family, Platform

@@ -7,9 +7,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from wheel_release import activity, phrases
-from wheel_release.files import scratch_beside
-from wheel_release.findings import ReleaseError, warning
+from wheel_release.core import activity, phrases
+from wheel_release.core.findings import ReleaseError, warning
+from wheel_release.system.files import scratch_beside
 from wheel_release.wheels import record
 from wheel_release.wheels.editing.plan import Plan
 from wheel_release.wheels.editing.shrink import shrink

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from wheel_release import activity
-from wheel_release.parallel import core_count, map_threads
+from wheel_release.core import activity
+from wheel_release.system.parallel import core_count, map_threads
 from wheel_release.wheels.editing.spool import Spool
 from wheel_release.wheels.member_reader import MemberReader
 from wheel_release.wheels.zip_format import Member

@@ -4,7 +4,7 @@ import struct
 import time
 from typing import BinaryIO
 
-from wheel_release.activity import Advance
+from wheel_release.core.activity import Advance
 from wheel_release.wheels import zip_format as zf
 from wheel_release.wheels.member_reader import CHUNK_BYTES
 from wheel_release.wheels.zip_format import Member

@@ -1,0 +1,95 @@
+"""The one gate: what `check-dist` runs, and every publish stage before its first upload."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated
+
+from wheel_release.checks.comparing import compare_with_last_release
+from wheel_release.checks.rules import RULES
+from wheel_release.checks.settings import Settings
+from wheel_release.checks.verdict import Verdict, check
+from wheel_release.core.declarations import Option
+from wheel_release.core.findings import StageError, stop_on_errors
+from wheel_release.core.results import OutputsT_co, Result
+from wheel_release.remotes.destination import Destination, Request
+from wheel_release.remotes.stores.places import STORE_LIBRARIES
+from wheel_release.system.files import find_distributions
+from wheel_release.wheels.distribution import Distribution
+
+GATE_LIBRARIES = (
+    "abi3info",
+    "auditwheel",
+    "email-validator",
+    "readme-renderer",
+    "requests",
+    "rfc3986",
+    "trove-classifiers",
+    "zlib-ng",
+    "zstandard",
+    *STORE_LIBRARIES,  # for --compare-to
+)
+
+
+def parse_rule_id(text: str) -> str:
+    rule_id = text.strip().lower()
+    if rule_id in RULES:
+        return rule_id
+    close = get_close_matches(rule_id, RULES, n=1)
+    hint = f"Did you mean {close[0]}?" if close else "docs/reference/findings.md lists the ids."
+    raise ValueError(f"{text!r} is not the id of a check that can be left out. {hint}")
+
+
+Ignore = Annotated[
+    tuple[str, ...], Option("The id of a check to leave out.", metavar="ID", parse=parse_rule_id)
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class GateOptions(Settings):
+    ignore: Ignore = ()
+    compare_to: Annotated[
+        str | None,
+        Option(
+            "Where the last release is: a folder, `s3://BUCKET/PREFIX` or a simple index's URL.",
+            metavar="PLACE",
+        ),
+    ] = None
+
+    def aimed_at(self, destinations: Sequence[Destination[object]]) -> "GateOptions":
+        """Unless the user chose a target, PyPI's rules apply when a destination is PyPI."""
+        if self.target:
+            return self
+        to_pypi = any(destination.is_pypi() for destination in destinations)
+        return replace(self, target="pypi" if to_pypi else "private")
+
+
+def judge(files: Sequence[Path], options: GateOptions) -> Verdict:
+    verdict = check(files, options)
+    if not options.compare_to:
+        return verdict
+    try:
+        changes = compare_with_last_release(verdict.facts, options.compare_to)
+    except StageError as unreachable:
+        changes = unreachable.findings
+    return replace(verdict, findings=[*verdict.findings, *changes])
+
+
+def publish_if_sound(
+    destination: Destination[OutputsT_co],
+    patterns: Sequence[str],
+    options: GateOptions,
+    *,
+    tag: str | None,
+    dry_run: bool,
+) -> Result[OutputsT_co]:
+    """A whole publish stage: find the files, check them, plan, publish, and report on all."""
+    paths = find_distributions(patterns)
+    warnings = judge(paths, options.aimed_at([destination])).findings
+    stop_on_errors(warnings)
+    warnings += destination.check_access(dry_run=dry_run)
+    request = Request([Distribution(path) for path in paths], tag=tag, dry_run=dry_run)
+    with destination.plan(request) as publish:
+        result = publish()
+    return replace(result, findings=[*warnings, *result.findings])

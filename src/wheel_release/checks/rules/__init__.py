@@ -1,0 +1,27 @@
+"""Every module here has a `rules` object, and is found without being listed."""
+
+import pkgutil
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from wheel_release.checks.rule import Rules
+from wheel_release.checks.settings import Settings
+from wheel_release.core.findings import Finding
+
+RULE_SETS: list[Rules[Any]] = [
+    import_module(f"{__name__}.{module.name}").rules for module in pkgutil.iter_modules(__path__)
+]
+RULES = {rule.id: rule for rules in RULE_SETS for rule in rules.all}
+
+
+def apply_rules(facts: object, settings: Settings, file: Path | None = None) -> list[Finding]:
+    """The findings of every rule that looks at this type of facts."""
+    findings: list[Finding] = []
+    for rules in RULE_SETS:
+        if not rules.can_judge(facts):
+            continue
+        for rule in rules.all:
+            if rule.applies(settings):
+                findings += rule.apply(facts, settings, file)
+    return findings

@@ -1,0 +1,168 @@
+"""Rules that compare a release with the one before. A change may be meant, so all are warnings."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from packaging.requirements import Requirement
+from packaging.version import Version
+
+from wheel_release.checks.facts import FileFacts
+from wheel_release.checks.rule import Fault, Faults, Rules
+from wheel_release.checks.rules.whole_set import describe_change
+from wheel_release.core import phrases
+from wheel_release.wheels.compatibility.platform import FIRST_ARM_MACOS, Family, Platform
+from wheel_release.wheels.names import DistName, WheelName
+
+_FIRST_ARM_MAC = ("arm64", FIRST_ARM_MACOS)  # all that `macosx_10_9_universal2` served of them
+_SIZE_FACTOR = 2
+_SIZE_NOISE_BYTES = 16 << 10
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """One variant of one project, now and before."""
+
+    files: list[FileFacts]
+    newest_published: Version | None
+    earlier: list[DistName]
+    pairs: list[tuple[FileFacts, FileFacts]]  # an earlier wheel that was read, and its successor
+
+    @property
+    def label(self) -> str:
+        return f"{self.earlier[0].project} {self.earlier[0].version}"
+
+
+rules = Rules(Comparison, "Changes since the last release")
+
+
+@rules.warning("compare-nothing-earlier")
+def nothing_earlier(comparison: Comparison) -> Faults:
+    """The place has no release of the project, so nothing was compared."""
+    if comparison.newest_published is None:
+        project = comparison.files[0].name.project
+        yield f"No release of {project} is there. Unless this is its first, check --compare-to."
+
+
+@rules.warning("compare-version-not-newer")
+def not_newer(comparison: Comparison) -> Faults:
+    """The same or a later version is already there."""
+    name, newest = comparison.files[0].name, comparison.newest_published
+    if newest and name.version <= newest:
+        yield (
+            f"{name.project} {name.version} is not newer than {newest}, which is published. "
+            "Raise the version, unless this is a backport or finishes an interrupted release."
+        )
+
+
+def _wheels(names: Iterable[DistName]) -> list[WheelName]:
+    return [name.wheel for name in names if name.wheel]
+
+
+@rules.warning("compare-platform-dropped")
+def platforms_dropped(comparison: Comparison) -> Faults:
+    """A platform or the sdist is gone, or the oldest glibc or macOS has risen."""
+    now = [file.name for file in comparison.files]
+    offered = {Platform.parse(tag) for wheel in _wheels(now) for tag in wheel.platforms}
+    before = {Platform.parse(t) for wheel in _wheels(comparison.earlier) for t in wheel.platforms}
+    dropped = sorted({old.canonical_tag for old in before if not _still_served(old, offered)})
+    if len(_wheels(now)) == len(now) and len(_wheels(comparison.earlier)) < len(comparison.earlier):
+        dropped.append("the sdist")
+    if dropped:
+        yield (
+            f"{comparison.label} had files that this release lacks: {phrases.some(dropped, 30)}. "
+            "Check the build matrix and the deployment targets."
+        )
+
+
+def _still_served(old: Platform, offered: set[Platform]) -> bool:
+    if any(new.family is Family.ANY or new.tag == old.tag for new in offered):
+        return True
+    covered = {
+        architecture
+        for new in offered
+        for architecture in new.architectures
+        if new.family is old.family
+        and (new.version <= old.version or (architecture, new.version) == _FIRST_ARM_MAC)
+    }
+    return old.format is not None and covered.issuperset(old.architectures)
+
+
+@rules.warning("compare-python-dropped")
+def pythons_dropped(comparison: Comparison) -> Faults:
+    """A Python has no wheel any more. `abi3` and `py3` wheels count for all that they serve."""
+    now = _wheels(file.name for file in comparison.files)
+    offered = {(tag.interpreter, tag.abi) for wheel in now for tag in wheel.tags}
+    before = {(t.interpreter, t.abi) for wheel in _wheels(comparison.earlier) for t in wheel.tags}
+    dropped = sorted("-".join(old) for old in before if not any(_serves(n, old) for n in offered))
+    if dropped:
+        yield (
+            f"{comparison.label} had wheels for {phrases.some(dropped)}, and this release has "
+            "none. Check the build matrix."
+        )
+
+
+def _serves(new: tuple[str, str], old: tuple[str, str]) -> bool:
+    (python, abi), (old_python, old_abi) = new, old
+    if new == old or (python == "py3" and old_python[2:3] == "3"):
+        return True
+    # cp39 sorts before cp310 by its length.
+    is_later = (len(old_python), old_python) >= (len(python), python)
+    return abi == "abi3" and old_python.startswith("cp") and is_later and not old_abi.endswith("t")
+
+
+@rules.warning("compare-package-gone")
+def packages_gone(comparison: Comparison) -> Faults:
+    """A top-level package or module is gone."""
+    for old, new in comparison.pairs:
+        if gone := sorted(old.top_level - new.top_level):
+            message = f"{old.path.name} had the top-level {phrases.some(gone)}, and this has not."
+            yield Fault(f"{message} Check the back end's package discovery.", new.path)
+
+
+@rules.warning("compare-files-gone")
+def files_gone(comparison: Comparison) -> Faults:
+    """The wheel has fewer than half of the files that it had."""
+    for old, new in comparison.pairs:
+        if 2 * new.file_count < old.file_count:
+            message = (
+                f"It has {new.file_count:,} files, and {old.path.name} had {old.file_count:,}."
+            )
+            yield Fault(f"{message} Check that generated files exist before the build.", new.path)
+
+
+@rules.warning("compare-size-changed")
+def size_changed(comparison: Comparison) -> Faults:
+    """The wheel is over twice or under half its former size, and differs by more than 16 KiB."""
+    for old, new in comparison.pairs:
+        smaller, larger = sorted((old.size, new.size))
+        if larger > _SIZE_FACTOR * smaller and larger - smaller > _SIZE_NOISE_BYTES:
+            yield Fault(
+                f"It has {phrases.size(new.size)}, and {old.path.name} had "
+                f"{phrases.size(old.size)}. Compare the two with inspect-wheel.",
+                new.path,
+            )
+
+
+@rules.warning("compare-requirements-changed")
+def requirements_changed(comparison: Comparison) -> Faults:
+    """Requirements or `Requires-Python` changed. Pins that follow the project's own version do not
+    count.
+    """
+    for old, new in comparison.pairs[:1]:
+        # A pin on a sibling moves with every release.
+        same = set(old.requirements) & set(new.requirements)
+        moved = describe_change(old, new) if _unpinned(old, same) != _unpinned(new, same) else ""
+        if old.requires_python != new.requires_python:
+            python = (
+                f"needs Python {new.requires_python or 'any'}, not {old.requires_python or 'any'}"
+            )
+            moved = ", ".join(filter(None, (moved, python)))
+        if moved:
+            message = f"Against {comparison.label}, it {moved}. Check that this is meant."
+            yield Fault(message, new.path)
+
+
+def _unpinned(file: FileFacts, same: set[Requirement]) -> set[str]:
+    own_version = re.compile(rf"=={re.escape(file.name.version.public)}(\+[\w.]+)?(?![\w.])")
+    return {own_version.sub("", str(need)) for need in file.requirements if need not in same}

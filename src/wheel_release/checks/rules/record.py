@@ -1,0 +1,83 @@
+"""Rules about RECORD."""
+
+from wheel_release.checks.facts import WheelFacts
+from wheel_release.checks.rule import Faults, Rules
+from wheel_release.core import phrases
+
+rules = Rules(WheelFacts, "RECORD")
+
+_REMEDY = "Change a wheel only with rewrite-wheel or retag-wheel, which write RECORD afresh."
+
+
+@rules.error("record-missing")
+def missing(facts: WheelFacts) -> Faults:
+    """There is no RECORD, so pip refuses the wheel."""
+    if facts.wheel.record_path not in facts.wheel.files:
+        yield f"{facts.wheel.record_path} is missing, so pip refuses the wheel. {_REMEDY}"
+
+
+@rules.error("record-malformed")
+def malformed(facts: WheelFacts) -> Faults:
+    """A row does not have three fields, or RECORD is not UTF-8 CSV. The usual cause is a path with
+    a comma and no quotes.
+    """
+    if faults := facts.wheel.record.faults:
+        yield f"In RECORD, {phrases.some(faults)}. A path with a comma needs quotes. {_REMEDY}"
+
+
+@rules.pypi_refusal("pypi-record-blank-row")
+def blank_rows(facts: WheelFacts) -> Faults:
+    """RECORD has a blank line, on which PyPI answers with a server error."""
+    if numbers := facts.wheel.record.blank_rows:
+        yield f"PyPI fails on the blank line in RECORD, at row {phrases.some(numbers)}. {_REMEDY}"
+
+
+@rules.error("record-backslashes")
+def backslashes(facts: WheelFacts) -> Faults:
+    """RECORD spells paths with backslashes. This is one finding; the rows are then read as they
+    were meant.
+    """
+    if paths := facts.record_audit.backslashed:
+        yield (
+            f"RECORD writes {phrases.count(len(paths), 'path')} with backslashes, such as "
+            f"{paths[0]}, where the zip has slashes. {_REMEDY}"
+        )
+
+
+@rules.error("record-own-row-missing")
+def own_row(facts: WheelFacts) -> Faults:
+    """RECORD does not list itself, often because a script renamed `.dist-info`."""
+    if not facts.record_audit.lists_itself:
+        stale = [path for path in facts.record_audit.absent if path.endswith(".dist-info/RECORD")]
+        instead = f" It names {stale[0]} instead." if stale else ""
+        yield f"RECORD lacks its own row, {facts.wheel.record_path},,.{instead} {_REMEDY}"
+
+
+@rules.error("record-unlisted-member")
+def unlisted(facts: WheelFacts) -> Faults:
+    """A member has no row. Folders, `RECORD.jws` and `RECORD.p7s` need none."""
+    if paths := facts.record_audit.unlisted:
+        yield f"In the zip but not in RECORD: {phrases.some(paths)}. {_REMEDY}"
+
+
+@rules.error("record-absent-member")
+def absent(facts: WheelFacts) -> Faults:
+    """A row names a file that is not in the zip."""
+    if paths := facts.record_audit.absent:
+        yield f"In RECORD but not in the zip: {phrases.some(paths)}. {_REMEDY}"
+
+
+@rules.error("record-hash-missing")
+def unhashed(facts: WheelFacts) -> Faults:
+    """A row has no hash, or one weaker than SHA-256."""
+    if paths := facts.record_audit.unhashed:
+        yield f"RECORD has no hash of SHA-256 or better for {phrases.some(paths)}. {_REMEDY}"
+
+
+@rules.error("record-hash-mismatch")
+def mismatched(facts: WheelFacts) -> Faults:
+    """A member's hash or size is not the one in its row: it was changed after the wheel was
+    built.
+    """
+    if paths := facts.record_audit.mismatched:
+        yield f"RECORD has another hash or size for {phrases.some(paths)}. {_REMEDY}"

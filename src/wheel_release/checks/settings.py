@@ -1,0 +1,62 @@
+"""The inputs that steer the checks. `check-dist`, the publish stages and `release` take all."""
+
+import re
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from packaging.version import InvalidVersion, Version
+
+from wheel_release.core.declarations import Option
+from wheel_release.system.globs import Expect
+from wheel_release.wheels.required import Require
+
+Target = Literal["pypi", "private"]
+
+_SIZE = re.compile(r"(?P<amount>\d{1,15}(?:\.\d+)?)\s*(?:(?P<unit>[kmg])i?)?b?")
+_UNIT_BYTES = {None: 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
+
+
+def parse_size(text: str) -> int:
+    found = _SIZE.fullmatch(text.strip().lower())
+    if not found:
+        raise ValueError(f"{text!r} is not a size. Write bytes, or a size such as 250MiB.")
+    return int(float(found["amount"]) * _UNIT_BYTES[found["unit"]])
+
+
+def parse_version(text: str) -> Version:
+    try:
+        return Version(text)
+    except InvalidVersion:
+        raise ValueError(f"{text!r} is not a version. Give one such as 1.2.3.") from None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    version: Annotated[
+        Version | None,
+        Option("The version of every file. `1.2.0` accepts `1.2.0+cu128`.", parse=parse_version),
+    ] = None
+    target: Annotated[
+        Target | None,
+        Option(
+            "Whose rules apply; `private` leaves out PyPI's. When publishing, the default is "
+            "`pypi` for PyPI and TestPyPI, else `private`."
+        ),
+    ] = None
+    require: Require = ()
+    expect: Expect = ()
+    max_size: Annotated[
+        int | None,
+        Option(
+            "The largest file to allow, in bytes or as `250MiB`. As on PyPI, MB means MiB. "
+            "Default: 100MiB for the target `pypi`, no limit for `private`.",
+            metavar="SIZE",
+            parse=parse_size,
+        ),
+    ] = None
+    strict: Annotated[bool, Option("Treat warnings as errors.")] = False
+    ignore: tuple[str, ...] = ()  # declared in `GateOptions`, which knows the rules' ids
+
+    @property
+    def for_pypi(self) -> bool:
+        return self.target != "private"

@@ -1,0 +1,1 @@
+"""What every part shares: findings, results, declarations and the error boundary."""

@@ -1,0 +1,45 @@
+"""What a stage returns. All text is plain: each reporter escapes it for its own medium."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from wheel_release.core.findings import ExitCode, Finding
+
+OutputsT_co = TypeVar("OutputsT_co", covariant=True)
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Fixed-width text, such as a tree or a command to copy."""
+
+    title: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Note:
+    text: str
+
+
+Block = Table | Listing | Note
+
+
+@dataclass(frozen=True)
+class Result(Generic[OutputsT_co]):
+    outputs: OutputsT_co
+    headline: str
+    findings: Sequence[Finding] = ()
+    blocks: Sequence[Block] = ()
+
+    @property
+    def exit_code(self) -> ExitCode:
+        codes = (finding.exit_code for finding in self.findings if finding.is_error)
+        return max(codes, default=ExitCode.DONE)

@@ -1,0 +1,1 @@
+"""The release workflow that `init` writes."""

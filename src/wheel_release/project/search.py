@@ -1,0 +1,61 @@
+"""Finds the package in a project's folders."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from wheel_release.core import phrases
+from wheel_release.core.findings import UsageError
+from wheel_release.project.package import Package
+from wheel_release.system.user_files import require_folder
+
+_DEEPEST = 4
+# What these hold is rarely the project's own release. --package-dir reaches into them.
+_PASSED_OVER = frozenset(
+    {"benchmarks", "build", "dist", "doc", "docs", "example", "examples", "node_modules"}
+    | {"target", "test", "tests", "third_party", "vendor"}
+)
+
+
+def named_package(folder: Path) -> Package:
+    require_folder(folder)
+    if not (package := Package(folder)).is_buildable:
+        message = (
+            "There is no setup.py here, and no pyproject.toml that describes a package. "
+            "Name the package's folder."
+        )
+        raise UsageError("package-not-found", message, folder)
+    return package
+
+
+def only_package(project_dir: Path) -> Package:
+    packages = list(_packages(project_dir, _DEEPEST))
+    if not packages:
+        message = (
+            "No setup.py, and no pyproject.toml that describes a package, is in this folder or "
+            "below it. Name the package's folder with --package-dir."
+        )
+        raise UsageError("package-not-found", message, project_dir)
+    if packages[1:]:
+        folders = (package.folder.relative_to(project_dir).as_posix() for package in packages)
+        message = (
+            f"There are {len(packages)} packages here: {phrases.some(folders, 30)}. Choose one "
+            "with --package-dir. To release several, give each its own --output and --prefix."
+        )
+        raise UsageError("package-ambiguous", message, project_dir)
+    return packages[0]
+
+
+def _packages(folder: Path, depth: int) -> Iterator[Package]:
+    if (package := Package(folder)).is_buildable:
+        yield package
+    elif depth:
+        for child in sorted(filter(_may_hold_package, folder.iterdir())):
+            yield from _packages(child, depth - 1)
+
+
+def _may_hold_package(path: Path) -> bool:
+    if path.name.startswith(".") or path.name in _PASSED_OVER or path.is_symlink():
+        return False
+    # Submodules and environments hold other people's packages.
+    foreign = (".git", "pyvenv.cfg", "conda-meta")
+    return path.is_dir() and not any((path / mark).exists() for mark in foreign)

@@ -1,0 +1,94 @@
+"""Git tags that name a version."""
+
+import os
+import re
+from dataclasses import dataclass
+
+from packaging.version import InvalidVersion, Version
+
+from wheel_release.core.findings import ReleaseError
+
+_TAG_REF = "refs/tags/"
+_LONGEST_TAG = 255
+_VERSION_PART = re.compile(r"(?:\d+!)?\d+(?:\.\d+)+.*|\d+$")
+
+
+@dataclass(frozen=True)
+class ReleaseTag:
+    name: str
+    version: Version
+
+
+def given_or_pushed_tag(given: str | None) -> str | None:
+    """An empty tag is none, as a script gets on a pull request."""
+    return (given or "").strip() or pushed_tag()
+
+
+def pushed_tag() -> str | None:
+    """The tag that started this workflow run, if one did."""
+    ref = os.environ.get("GITHUB_REF", "")
+    return ref.removeprefix(_TAG_REF) if ref.startswith(_TAG_REF) else None
+
+
+def tag_name(text: str) -> str:
+    return text.strip().removeprefix(_TAG_REF)
+
+
+def parse_tag(text: str, prefix: str, *, allow_local: bool = False) -> ReleaseTag:
+    name = tag_name(text)
+    example = f"{prefix}1.2.3"
+    if not name:
+        raise ReleaseError("tag-empty", f"The tag is empty. Give one such as {example}.")
+    if len(name) > _LONGEST_TAG:
+        message = f"The tag is over {_LONGEST_TAG} characters long. Give one such as {example}."
+        raise ReleaseError("tag-invalid", message)
+    if name.startswith("refs/"):
+        message = f"{name!r} is a branch or a pull request, not a tag. Push one such as {example}."
+        raise ReleaseError("tag-invalid", message)
+    rest = name.removeprefix(prefix)
+    # packaging would forgive a second "v", and with it a wrong prefix.
+    if not name.startswith(prefix) or (_VERSION_PART.search(rest) and not rest[0].isdigit()):
+        raise ReleaseError("tag-prefix", _prefix_advice(name, prefix))
+    version = _version(rest)
+    if version is None:
+        raise ReleaseError(
+            "tag-invalid",
+            f"{rest!r} in the tag {name!r} is not a PEP 440 version. {_near_miss(rest, prefix)}"
+            f"Valid tags look like {example}, {example}rc1, {example}.post1 or {example}.dev1.",
+        )
+    if version.local and not allow_local:
+        raise ReleaseError(
+            "tag-local",
+            f"The tag {name!r} has the local version +{version.local}, which PyPI refuses. "
+            f"Tag {prefix}{version.public}, or pass --allow-local for an index of your own.",
+        )
+    return ReleaseTag(name, version)
+
+
+def _version(text: str) -> Version | None:
+    try:
+        return Version(text)
+    except InvalidVersion:
+        return None
+
+
+def _prefix_advice(name: str, prefix: str) -> str:
+    wanted = f"the prefix {prefix!r} followed by a version" if prefix else "a bare version"
+    found = _VERSION_PART.search(name)
+    if not found or not _version(found[0]):
+        return f"The tag {name!r} is not {wanted}. Give one such as {prefix}1.2.3."
+    return (
+        f"The tag {name!r} is not {wanted}. Did you mean {prefix}{found[0]}? "
+        f"If this is how the project's tags look, pass --prefix {name[: found.start()]!r}."
+    )
+
+
+def _near_miss(text: str, prefix: str) -> str:
+    """A hint: the longest start of the text that is a version, once separators are mended."""
+    mended = re.sub(r"(?<=\d)[_,.\s]+(?=\d)", ".", text)
+    mended = re.sub(r"(?i)[-.]?(snapshot|nightly)", ".dev", mended)
+    ends = (found.end() for found in re.finditer(r"\d+|[A-Za-z]+", mended))
+    for end in sorted(ends, reverse=True):
+        if version := _version(mended[:end]):
+            return f"Did you mean {prefix}{version}? "
+    return ""

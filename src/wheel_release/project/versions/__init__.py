@@ -1,0 +1,1 @@
+"""The files that state a project's version."""

@@ -1,0 +1,106 @@
+"""Carrying out a plan, and saying afterwards what is live and what is not."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Annotated, TypeVar
+
+from wheel_release.core import activity, phrases
+from wheel_release.core.declarations import Output
+from wheel_release.core.explaining import explained
+from wheel_release.core.findings import Finding, StageError
+from wheel_release.core.results import Block, Result, Table
+from wheel_release.remotes.plan import UploadPlan
+from wheel_release.wheels.distribution import Distribution
+
+OutputsT = TypeVar("OutputsT")
+
+
+@dataclass(frozen=True, kw_only=True)
+class UploadOutputs:
+    uploaded: Annotated[Sequence[str], Output("The names of the files that this run added.")] = ()
+    skipped: Annotated[
+        Sequence[str], Output("The names of the files that were already there, byte for byte.")
+    ] = ()
+
+
+class Delivery:
+    """Keeps count while a stage uploads, so that a failure still ends in a full report.
+
+    delivery = Delivery(plan, dry_run=inputs.dry_run)
+    with delivery.attempt():
+        for file in delivery.to_upload:
+            upload(file)
+            delivery.mark_uploaded(file)
+    return delivery.result(Outputs(uploaded=delivery.uploaded, skipped=delivery.skipped))
+    """
+
+    def __init__(self, plan: UploadPlan, *, dry_run: bool) -> None:
+        self._plan = plan
+        self._dry_run = dry_run
+        self._uploaded: set[Distribution] = set()
+        self._present = set(plan.present)
+        self._failures: list[Finding] = []
+
+    @property
+    def to_upload(self) -> list[Distribution]:
+        return [] if self._dry_run else self._plan.missing
+
+    @property
+    def failed(self) -> bool:
+        return bool(self._failures)
+
+    @property
+    def uploaded(self) -> list[str]:
+        return [file.name.file_name for file in self._files if file in self._uploaded]
+
+    @property
+    def skipped(self) -> list[str]:
+        return [file.name.file_name for file in self._files if file in self._present]
+
+    @contextmanager
+    def attempt(self) -> Iterator[None]:
+        """A failure or an interruption ends the block, and becomes part of the result."""
+        try:
+            with explained():
+                yield
+        except StageError as failure:
+            self._failures += failure.findings
+
+    def mark_uploaded(self, file: Distribution) -> None:
+        self._uploaded.add(file)
+        activity.say(f"Uploaded {file.name.file_name} ({phrases.size(file.size)})")
+
+    def mark_present(self, file: Distribution) -> None:
+        """Another job put the same bytes there after the plan was made."""
+        self._present.add(file)
+
+    def result(
+        self, outputs: OutputsT, warnings: Sequence[Finding] = (), blocks: Sequence[Block] = ()
+    ) -> Result[OutputsT]:
+        rows = [(f.name.file_name, phrases.size(f.size), self._state(f)) for f in self._files]
+        title = f"Plan for {self._plan.where}" if self._dry_run else self._plan.where
+        table = Table(title, ("File", "Size", "State"), rows)
+        return Result(outputs, self._headline(), [*warnings, *self._failures], [table, *blocks])
+
+    @property
+    def _files(self) -> list[Distribution]:
+        return [*self._plan.present, *self._plan.missing]
+
+    def _state(self, file: Distribution) -> str:
+        if file in self._uploaded:
+            return "uploaded"
+        if file in self._present:
+            return "already there"
+        return "would be uploaded" if self._dry_run else "NOT uploaded"
+
+    def _headline(self) -> str:
+        where, present = self._plan.where, len(self._present)
+        if self.failed:
+            live, total = len(self._uploaded) + present, phrases.count(len(self._files), "file")
+            return f"Stopped with {live:,} of {total} at {where}"
+        already = f", {present:,} already there" if present else ""
+        if self._dry_run:
+            missing = phrases.count(len(self._plan.missing), "file")
+            return f"Dry run: would upload {missing} to {where}{already}"
+        return f"Uploaded {phrases.count(len(self._uploaded), 'file')} to {where}{already}"

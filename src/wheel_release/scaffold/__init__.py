@@ -1,1 +1,0 @@
-"""Reads a project and writes a release workflow for it."""

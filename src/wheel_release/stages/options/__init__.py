@@ -1,0 +1,44 @@
+"""Inputs that several stages share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from wheel_release.core.declarations import Option
+
+DEFAULT_FILES = ("dist",)
+
+Files = Annotated[
+    tuple[str, ...],
+    Option("Wheels and sdists: files, folders or globs.", positional=True),
+]
+Tag = Annotated[str | None, Option("The release's tag. Default: the pushed tag, if there is one.")]
+Sources = Annotated[
+    tuple[Path, ...],
+    Option("A file that states the version. Default: those that are found.", metavar="FILE"),
+]
+Prefix = Annotated[
+    str,
+    Option("What comes before the version in a tag. May be empty.", keeps_empty=True),
+]
+AllowLocal = Annotated[bool, Option("Accept a tag with a local version, such as `v1.2.3+cu128`.")]
+DryRun = Annotated[bool, Option("Show the plan and change nothing.")]
+Replace = Annotated[
+    bool, Option("Replace a dev version's files that have other bytes. No other version's are.")
+]
+Pythons = Annotated[
+    tuple[str, ...],
+    Option(
+        "An interpreter to build or test with: a path, a command, or a version such as `3.12`. "
+        "Default: the job's `python`.",
+        metavar="PYTHON",
+    ),
+]
+PackageDir = Annotated[
+    Path, Option("The folder with `pyproject.toml` or `setup.py`.", positional=True)
+]
+
+
+def parse_pip_argument(text: str) -> str:
+    if text.strip().startswith("-"):
+        raise ValueError(f"{text!r} is not a requirement. Set pip's options as PIP_* variables.")
+    return text.strip()

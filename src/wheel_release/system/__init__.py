@@ -1,0 +1,1 @@
+"""The machine: files, globs, locks, parallel work and other programs."""

@@ -1,1 +1,0 @@
-"""Tags, and the files that state a project's version."""

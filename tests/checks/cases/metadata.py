@@ -1,0 +1,26 @@
+"""Cases for `checks/rules/metadata.py`."""
+
+from tests.checks.makers import LINUX, Case, entry_points, header, warns, wheel
+from tests.support.dists import metadata_text
+
+# fmt: off
+CASES = [
+    Case("metadata-invalid", "numpy >=", header("Requires-Dist: numpy >=")),
+    Case("metadata-invalid", "colour", header("Colour: blue")),
+    Case("metadata-name-mismatch", "other", wheel(dist_info={"METADATA": metadata_text("other", "1.2.0")})),
+    Case("metadata-version-mismatch", "1.2.0+cpu", wheel(dist_info={"METADATA": metadata_text("demo", "1.2.0+cpu")})),
+    Case("requires-python-excludes-wheel", ">=3.12", wheel(tag=LINUX, headers=["Requires-Python: >=3.12"])),
+    warns("description-missing", "readme", wheel(description="")),
+    warns("description-type-missing", "reStructuredText", wheel(dist_info={"METADATA": "Metadata-Version: 2.1\nName: demo\nVersion: 1.2.0\n\nText\n"})),
+    Case("description-unrenderable", "line 1", wheel(headers=["Description-Content-Type: text/x-rst"], description="`open\n")),
+]
+
+SOUND = {
+    "a metapackage": (wheel(files={}, headers=["Requires-Dist: numpy"]),),
+    "a patch release in Requires-Python": (wheel(tag=LINUX, headers=["Requires-Python: >=3.11.4,<3.12"]),),
+    "a licence from an old setuptools": (header("Metadata-Version: 2.1", "License-File: LICENSE"),),
+    "a licence": (wheel(headers=["License-File: docs/LICENSE"], dist_info={"licenses/docs/LICENSE": ""}),),
+    "authors": (header("Author-email: Lee, Sam <sam@example.org>, kim@example.org"),),
+    "a script from a dependency": (entry_points("[console_scripts]\nt = other.cli:main\n", headers=["Requires-Dist: other"]),),
+}
+# fmt: on

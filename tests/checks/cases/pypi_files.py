@@ -1,0 +1,15 @@
+"""Cases for `checks/rules/pypi_files.py`."""
+
+from tests.checks.makers import NOISE, Case, holding, sdist, wheel
+
+# fmt: off
+CASES = [
+    Case("pypi-local-version", "Build it without one", sdist(version="1.2.0+cpu")),
+    Case("file-too-large", "Leave out", sdist(), ("--max-size", "10")),
+    Case("pypi-local-version", "--strip-local", wheel(version="1.2.0+cpu")),
+    Case("pypi-platform-tag", "linux_aarch64", wheel(tag="cp311-cp311-linux_aarch64")),
+    Case("pypi-filename", "demo-1.2.0-py3-none-any.whl", wheel("Demo")),
+    Case("pypi-filename", "my_demo-1.2.0.tar.gz", sdist("my-demo", file_name="my-demo-1.2.0.tar.gz")),
+    Case("file-too-large", "--shrink", holding(NOISE), ("--max-size", "40KiB")),
+]
+# fmt: on

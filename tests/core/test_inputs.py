@@ -1,0 +1,123 @@
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.cli import run
+from tests.support.dists import make_sdist, make_wheel
+from wheel_release import action, cli, stages
+from wheel_release.core.findings import UsageError
+from wheel_release.system.globs import MemberGlob, expand_braces
+
+
+def bind(name, environ):
+    stage = stages.load(name)
+    return stage.bind(action.read_inputs(stage, environ), environ)
+
+
+@pytest.mark.parametrize("variable", ["INPUT_ALLOW-LOCAL", "INPUT_ALLOW_LOCAL"])
+@pytest.mark.parametrize(("text", "value"), [("true", True), (" False ", False), ("", False)])
+def test_booleans_in_an_action(variable, text, value):
+    assert bind("validate-tag", {variable: text}).allow_local is value
+
+
+@pytest.mark.parametrize("text", ["ture", "yes", "1"])
+def test_a_misspelt_boolean_is_a_wrong_call(text):
+    with pytest.raises(UsageError, match=f"allow-local: '{text}' is not allowed. Write true or"):
+        bind("validate-tag", {"INPUT_ALLOW-LOCAL": text})
+
+
+def test_an_empty_input_means_the_default_except_for_the_prefix():
+    assert bind("validate-tag", {"INPUT_PREFIX": ""}).prefix == ""
+    assert bind("validate-tag", {}).prefix == "v"
+    assert bind("check-dist", {"INPUT_FILES": " \n", "INPUT_TARGET": ""}).files == ("dist",)
+
+
+def test_a_list_in_an_action_is_one_item_a_line():
+    assert bind("check-dist", {"INPUT_FILES": " a b.whl\r\n\r\nc\n"}).files == ("a b.whl", "c")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        [],
+        ["no-such-stage"],
+        ["check-dist", "--no-such-flag"],
+        ["check-dist", "--target", "elsewhere"],
+        ["check-dist", "--version", "banana"],
+        ["check-dist", "--max-size", "lots"],
+        ["check-dist", "--require", "a:0"],
+        ["check-dist", "--ignore", "no-such-id"],
+        ["check-dist", "--strict=maybe"],
+        ["inspect-wheel", "--count", "{a,b}" * 20],
+    ],
+)
+def test_a_wrong_call_is_still_one_json_object(arguments):
+    assert run(*arguments, code=2).ids() == ["input-invalid"]
+
+
+def test_a_password_typed_as_a_flag_is_not_repeated():
+    assert "hunter22" not in run("check-dist", "--password=hunter22", code=2).text
+
+
+@pytest.mark.parametrize("name", stages.SUMMARIES)
+def test_help(name, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        cli.read_flags(stages.load(name), ["--help"])
+    assert stages.SUMMARIES[name] in " ".join(capsys.readouterr().out.split())
+
+
+def test_files_are_files_folders_or_globs_and_count_once(tmp_path):
+    folder = tmp_path / "dïst [1]"
+    make_wheel(folder)
+    make_sdist(folder)
+    (folder / "notes.txt").touch()
+    result = run("check-dist", folder.name, "--strict", "d*/*", "**/*.{whl,tar.gz}", cwd=tmp_path)
+    assert "in 2 files" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("pattern", "finding"),
+    [
+        ("gone.whl", "file-not-found"),
+        ("*.whl", "file-not-found"),
+        ("empty", "no-distributions"),
+        ("notes.txt", "not-a-distribution"),
+    ],
+)
+def test_a_pattern_that_finds_no_distribution(tmp_path, pattern, finding):
+    (tmp_path / "empty").mkdir()
+    (tmp_path / "notes.txt").touch()
+    (found,) = run("check-dist", pattern, cwd=tmp_path, code=2)["findings"]
+    assert (found["id"], found["file"]) == (finding, pattern)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "path", "matches"),
+    [
+        ("*.cubin", "a.cubin", True),
+        ("*.cubin", "demo/a.cubin", False),
+        ("**/*.cubin", "a.cubin", True),
+        ("**.cubin", "x/y/a.cubin", True),
+        ("demo/**/*.cubin", "demo/x/y/.a.cubin", True),
+        ("demo/**", "demo/x/y", True),
+        ("demo/**", "demo", False),
+        ("demo/*/**", "demo/a.h", False),
+        ("demo/*/**", "demo/x/a.h", True),
+        ("lib/*.{so,dll}", "lib/a.dll", True),
+        ("**/" * 50 + "b", "a/" * 200 + "c", False),
+    ],
+)
+def test_member_globs(pattern, path, matches):
+    assert MemberGlob(pattern).matches(path) is matches
+
+
+def test_braces():
+    assert expand_braces("cp{310, 311}-{a,b}") == ["cp310-a", "cp310-b", "cp311-a", "cp311-b"]
+
+
+@pytest.mark.parametrize("name", stages.SUMMARIES)
+def test_a_stage_loads_heavy_libraries_only_when_it_runs(name):
+    code = f"import sys, wheel_release.cli as c; c.stages.load({name!r}); print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert not loaded & {"boto3", "docutils", "github", "requests", "rich", "sigstore", "twine"}
