@@ -18,7 +18,7 @@ class PageError(ValueError):
 
 
 @dataclass(frozen=True)
-class Entry:
+class Link:
     """A link to a file or, on the root page, to a project."""
 
     name: str
@@ -33,9 +33,12 @@ class Entry:
         return "data-yanked" in self.attributes
 
 
+Entry = Link
+
+
 @dataclass(frozen=True)
 class Page:
-    entries: list[Entry]
+    entries: list[Link]
     base: str = ""  # from <base href>: what the links are relative to, if not the page
 
 
@@ -59,7 +62,7 @@ def parse_json(text: str) -> Page:
 class _LinkReader(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
-        self.entries: list[Entry] = []
+        self.entries: list[Link] = []
         self.base = ""
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
@@ -72,10 +75,10 @@ class _LinkReader(HTMLParser):
             # Installers go by the address too: some indexes put a folder in the link's text.
             name = unquote(address.partition("?")[0].rstrip("/").rpartition("/")[2])
             hashes = dict(part.partition("=")[::2] for part in fragment.split("&"))
-            self.entries.append(Entry(name, href, _sha256(hashes), None, attributes))
+            self.entries.append(Link(name, href, _sha256(hashes), None, attributes))
 
 
-def _json_entry(file: Mapping[str, Any]) -> Entry:
+def _json_entry(file: Mapping[str, Any]) -> Link:
     attributes: dict[str, str | None] = {}
     for key in ("requires-python", "yanked", "core-metadata", "dist-info-metadata", "provenance"):
         value = file.get(key)
@@ -85,7 +88,7 @@ def _json_entry(file: Mapping[str, Any]) -> Entry:
         elif value:
             attributes[f"data-{key}"] = None if value is True else _text(value)
     size = file.get("size")
-    return Entry(
+    return Link(
         _text(file["filename"]),
         _text(file["url"]),
         _sha256(file.get("hashes") or {}),

@@ -20,7 +20,8 @@ from wheel_release.remotes.addresses import join, origin
 from wheel_release.remotes.retries import TransientError
 
 # Seconds without a byte moving. An index may be silent for minutes while it scans an upload.
-PATIENCE = 60
+TIMEOUT = 60
+PATIENCE = TIMEOUT
 UPLOAD_PATIENCE = 300
 
 _CHUNK = 1 << 20
@@ -53,7 +54,7 @@ class Session(requests.Session):
         return target if target and origin(join(resp.url, target)) else None
 
     def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
-        options["timeout"] = options.get("timeout") or PATIENCE
+        options["timeout"] = options.get("timeout") or TIMEOUT
         return super().send(request, **options)
 
 

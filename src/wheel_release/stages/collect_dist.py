@@ -9,9 +9,10 @@ from wheel_release.core.activity import Advance
 from wheel_release.core.declarations import Option, Output
 from wheel_release.core.findings import Finding, ReleaseError, UsageError, stop_on_errors, warning
 from wheel_release.core.results import Result, Table
-from wheel_release.remotes.stores.places import STORE_LIBRARIES, open_store
+from wheel_release.remotes.place import ListedFile
+from wheel_release.remotes.places import STORE_LIBRARIES, open_store
 from wheel_release.remotes.stores.staging import StagingArea
-from wheel_release.remotes.stores.store import StoredFile, transfer
+from wheel_release.remotes.stores.store import transfer
 from wheel_release.system.globs import Expect, unmatched_patterns
 
 LIBRARIES = (*STORE_LIBRARIES, "zlib-ng")
@@ -45,10 +46,10 @@ def run(inputs: Inputs) -> Result[Outputs]:
         findings: list[Finding] = []
         unhashed: set[str] = set()
 
-        def fetch(stored: StoredFile, advance: Advance) -> None:
+        def fetch(stored: ListedFile, advance: Advance) -> None:
             try:
-                if not area.fetch(stored, inputs.output_dir / stored.file_name, advance):
-                    unhashed.add(stored.file_name)
+                if not area.fetch(stored, inputs.output_dir / stored.name, advance):
+                    unhashed.add(stored.name)
             except ReleaseError as failure:  # one run names every damaged file
                 findings.extend(failure.findings)
 
@@ -58,7 +59,7 @@ def run(inputs: Inputs) -> Result[Outputs]:
     stop_on_errors(sorted(findings, key=lambda finding: finding.file))
     names = sorted(staged)
     rows = [
-        (name, phrases.size(staged[name][0].size), "none" if name in unhashed else "verified")
+        (name, phrases.size(staged[name][0].size or 0), "none" if name in unhashed else "verified")
         for name in names
     ]
     return Result(

@@ -5,7 +5,7 @@ from wheel_release.core.activity import Advance
 from wheel_release.core.declarations import Option
 from wheel_release.core.results import Result
 from wheel_release.remotes.delivery import Delivery, UploadOutputs
-from wheel_release.remotes.stores.places import STORE_LIBRARIES, open_store
+from wheel_release.remotes.places import STORE_LIBRARIES, open_store
 from wheel_release.remotes.stores.staging import StagingArea
 from wheel_release.remotes.stores.store import transfer
 from wheel_release.stages.options import DEFAULT_FILES, DryRun, Files

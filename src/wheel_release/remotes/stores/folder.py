@@ -3,11 +3,13 @@
 import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 from wheel_release.core.activity import Advance
-from wheel_release.remotes.stores.store import Contents, StoredFile, changed_while_copied
+from wheel_release.remotes.place import ListedFile
+from wheel_release.remotes.stores.store import Contents, changed_while_copied
 from wheel_release.system.files import PARTIAL_FILES, atomic_path, sha256_of
 from wheel_release.system.parallel import stop_if_abandoned
 from wheel_release.wheels.distribution import Distribution
@@ -46,7 +48,8 @@ class FolderStore:
             if entry.name.startswith("."):
                 continue
             if not entry.is_dir():
-                found.files.append(StoredFile(folder + entry.name, entry.stat().st_size))
+                with suppress(FileNotFoundError):  # just deleted, or a link to nothing
+                    found.files.append(_listed(folder, entry))
             elif not recursive:
                 found.folders.append(entry.name)
             elif not entry.is_symlink():  # it could lead in a circle
@@ -87,9 +90,17 @@ class FolderStore:
                     record.write_bytes(f"{file.sha256}  {file.name.file_name}\n".encode())
         return True
 
-    def get(self, stored: StoredFile, target: Path, advance: Advance) -> str | None:
-        _copy(self._root / stored.name, target, advance)
-        return self.recorded_sha256(stored.name)
+    def get(self, stored: ListedFile, target: Path, advance: Advance) -> str | None:
+        _copy(self._root / stored.location, target, advance)
+        return self.recorded_sha256(stored.location)
+
+    def delete(self, stored: ListedFile) -> bool:
+        path = self._root / stored.location
+        with suppress(FileNotFoundError):
+            if _revision(path.stat()) != stored.revision:
+                return False
+            path.unlink()
+        return True
 
     @contextmanager
     def _writing(self, name: str) -> Iterator[Path]:
@@ -102,6 +113,21 @@ class FolderStore:
                 self._swept.add(destination.parent)
         with atomic_path(destination) as partial:
             yield partial
+
+
+def _listed(folder: str, entry: os.DirEntry[str]) -> ListedFile:
+    status = entry.stat()
+    return ListedFile(
+        entry.name,
+        folder + entry.name,
+        size=status.st_size,
+        time=datetime.fromtimestamp(status.st_mtime, UTC),
+        revision=_revision(status),
+    )
+
+
+def _revision(status: os.stat_result) -> str:
+    return f"{status.st_size}-{status.st_mtime_ns}"
 
 
 def _copy(source: Path, target: Path, advance: Advance) -> None:

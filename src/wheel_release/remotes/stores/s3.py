@@ -16,23 +16,25 @@ from botocore.exceptions import ClientError
 from wheel_release.core.activity import Advance
 from wheel_release.core.findings import ServiceError
 from wheel_release.remotes.addresses import as_folder
+from wheel_release.remotes.place import ListedFile
 from wheel_release.remotes.stores.s3_client import code_of, connect, lost_race, s3_faults, status_of
 from wheel_release.remotes.stores.s3_object import HASH_KEY, S3Object, as_checksum
-from wheel_release.remotes.stores.store import Contents, StoredFile
+from wheel_release.remotes.stores.store import Contents
 from wheel_release.wheels.distribution import Distribution
 
 if TYPE_CHECKING:
-    from mypy_boto3_s3.type_defs import HeadObjectOutputTypeDef
+    from mypy_boto3_s3.type_defs import HeadObjectOutputTypeDef, ObjectTypeDef
 
 _RACE_ATTEMPTS = 30
 _LONGEST_PAUSE_SECONDS = 3
 
 
 class S3Store:
-    def __init__(self, bucket: str, prefix: str) -> None:
+    def __init__(self, bucket: str, prefix: str, acl: str | None = None) -> None:
         """`prefix` is empty or ends in a slash, which keeps `abc` apart from `abcd`."""
         self._bucket = bucket
         self._prefix = prefix
+        self._access: dict[str, Any] = {"ACL": acl} if acl else {}
         self.label = f"s3://{bucket}/{prefix}".removesuffix("/")
         self._client = connect(self.label)
 
@@ -59,8 +61,8 @@ class S3Store:
         with self._faults(folder):
             for page in paginator.paginate(Bucket=self._bucket, Prefix=start, **depth):
                 for entry in page.get("Contents", []):
-                    stored = StoredFile(entry["Key"].removeprefix(self._prefix), entry["Size"])
-                    if stored.file_name and not stored.file_name.startswith("."):
+                    stored = self._listed(entry)
+                    if stored.name and not stored.name.startswith("."):
                         found.files.append(stored)
                 for common in page.get("CommonPrefixes", []):
                     found.folders.append(common["Prefix"].removeprefix(start).removesuffix("/"))
@@ -95,6 +97,7 @@ class S3Store:
                 self._client.put_object(
                     **self._address(name),
                     **unchanged_since,
+                    **self._access,
                     Body=new,
                     ChecksumSHA256=as_checksum(hashlib.sha256(new).hexdigest()),
                     ContentType=media_type,
@@ -107,7 +110,7 @@ class S3Store:
     def put(self, name: str, file: Distribution, advance: Advance, *, replace: bool) -> bool:
         def upload() -> bool:
             try:
-                self._object(name).upload(file, advance, replace=replace)
+                self._object(name).upload(file, advance, self._access, replace=replace)
             except ClientError as failure:
                 if status_of(failure) == 412:
                     return False
@@ -116,9 +119,33 @@ class S3Store:
 
         return self._until_race_is_won(name, upload)
 
-    def get(self, stored: StoredFile, target: Path, advance: Advance) -> str | None:
-        with self._faults(stored.name):
-            return self._object(stored.name).download(stored.size, target, advance)
+    def get(self, stored: ListedFile, target: Path, advance: Advance) -> str | None:
+        with self._faults(stored.location):
+            return self._object(stored.location).download(stored.size or 0, target, advance)
+
+    def delete(self, stored: ListedFile) -> bool:
+        def remove() -> bool:
+            try:
+                address = self._address(stored.location)
+                self._client.delete_object(**address, IfMatch=stored.revision)
+            except ClientError as failure:
+                if status_of(failure) == 412:
+                    return False
+                if code_of(failure) != "NoSuchKey":
+                    raise
+            return True
+
+        return self._until_race_is_won(stored.location, remove)
+
+    def _listed(self, entry: "ObjectTypeDef") -> ListedFile:
+        location = entry["Key"].removeprefix(self._prefix)
+        return ListedFile(
+            location.rpartition("/")[2],
+            location,
+            size=entry["Size"],
+            time=entry["LastModified"],
+            revision=entry["ETag"],
+        )
 
     def _until_race_is_won(self, name: str, write: Callable[[], bool]) -> bool:
         with self._faults(name):

@@ -35,10 +35,12 @@ class S3Object:
         self._client = client
         self._address: dict[str, Any] = {"Bucket": bucket, "Key": key}
 
-    def upload(self, file: Distribution, advance: Advance, *, replace: bool) -> None:
+    def upload(
+        self, file: Distribution, advance: Advance, access: dict[str, Any], *, replace: bool
+    ) -> None:
         """The service checks every byte against a SHA-256 before the object appears."""
         condition: dict[str, Any] = {} if replace else {"IfNoneMatch": "*"}
-        labels: dict[str, Any] = {"Metadata": {HASH_KEY: file.sha256}, "ContentType": _BINARY}
+        labels = access | {"Metadata": {HASH_KEY: file.sha256}, "ContentType": _BINARY}
         if file.size > LARGE_BYTES:
             self._upload_parts(file, advance, labels, condition)
             return

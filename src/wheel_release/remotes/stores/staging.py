@@ -6,9 +6,10 @@ from pathlib import Path
 from wheel_release.core import activity, phrases
 from wheel_release.core.activity import Advance
 from wheel_release.core.findings import Finding, ReleaseError, StageError, error, stop_on_errors
+from wheel_release.remotes.place import ListedFile
 from wheel_release.remotes.plan import UploadPlan, one_of_each_name
 from wheel_release.remotes.stores.folder import HASH_SUFFIX
-from wheel_release.remotes.stores.store import PARALLEL_REQUESTS, Store, StoredFile
+from wheel_release.remotes.stores.store import PARALLEL_REQUESTS, Store
 from wheel_release.system.files import DISTRIBUTION_SUFFIXES, atomic_path, sha256_of
 from wheel_release.system.parallel import map_threads
 from wheel_release.wheels.distribution import Distribution
@@ -22,7 +23,7 @@ class StagingArea:
 
     def plan(self, files: Sequence[Distribution], *, replace: bool) -> UploadPlan:
         files = one_of_each_name(files)
-        taken = {stored.name for stored in self._store.contents().files}
+        taken = {stored.location for stored in self._store.contents().files}
         again = [file for file in files if file.name.file_name in taken]
         hashes = dict(zip(again, map_threads(self._hashes, again, PARALLEL_REQUESTS), strict=True))
         plan, conflicts = UploadPlan(self._store.label, [], []), []
@@ -51,27 +52,27 @@ class StagingArea:
             raise StageError([self._conflict(file, actual or "unknown")])
         return False
 
-    def distributions(self) -> dict[str, list[StoredFile]]:
+    def distributions(self) -> dict[str, list[ListedFile]]:
         """By file name. `aws s3 sync` and artifacts keep sub-folders, so a name can repeat."""
-        found: dict[str, list[StoredFile]] = {}
+        found: dict[str, list[ListedFile]] = {}
         others = []
         for stored in self._store.contents(recursive=True).files:
-            if stored.name.endswith(DISTRIBUTION_SUFFIXES):
+            if stored.location.endswith(DISTRIBUTION_SUFFIXES):
                 self._require_safe_name(stored)
-                found.setdefault(stored.file_name, []).append(stored)
-            elif not stored.name.endswith(HASH_SUFFIX):
-                others.append(stored.name)
+                found.setdefault(stored.name, []).append(stored)
+            elif not stored.location.endswith(HASH_SUFFIX):
+                others.append(stored.location)
         if others:
             activity.say(f"Left out, as neither wheel nor sdist: {phrases.some(others)}")
         return found
 
-    def fetch(self, stored: StoredFile, target: Path, advance: Advance) -> bool:
+    def fetch(self, stored: ListedFile, target: Path, advance: Advance) -> bool:
         """Whether there was a hash to check. A file that is already at `target` is kept."""
         existing = sha256_of(target) if target.exists() else None
-        if existing and existing == self._store.recorded_sha256(stored.name):
-            advance(stored.size)
+        if existing and existing == self._store.recorded_sha256(stored.location):
+            advance(stored.size or 0)
             return True
-        place = f"{self._store.label}/{stored.name}"
+        place = f"{self._store.label}/{stored.location}"
         with atomic_path(target) as partial:
             recorded = self._store.get(stored, partial, advance)
             actual = sha256_of(partial)
@@ -91,15 +92,15 @@ class StagingArea:
                 )
         return recorded is not None
 
-    def _require_safe_name(self, stored: StoredFile) -> None:
+    def _require_safe_name(self, stored: ListedFile) -> None:
         """A valid name has no separator of any system, so it cannot leave the output folder."""
         try:
-            if DistName.of(Path(stored.file_name)).file_name == stored.file_name:
+            if DistName.of(Path(stored.name)).file_name == stored.name:
                 return
         except ReleaseError:
             pass
         message = "This is not a valid name for a wheel or an sdist. Rename or delete it."
-        raise ReleaseError("staged-name-invalid", message, f"{self._store.label}/{stored.name}")
+        raise ReleaseError("staged-name-invalid", message, f"{self._store.label}/{stored.location}")
 
     def _hashes(self, file: Distribution) -> tuple[str | None, str | None]:
         name = file.name.file_name

@@ -8,6 +8,7 @@ from typing import Protocol, TypeVar
 from wheel_release.core import activity
 from wheel_release.core.activity import Advance
 from wheel_release.core.findings import ReleaseError
+from wheel_release.remotes.place import ListedFile
 from wheel_release.system.parallel import map_threads
 from wheel_release.wheels.distribution import Distribution
 
@@ -16,18 +17,8 @@ LARGE_BYTES = 64 << 20
 
 
 @dataclass(frozen=True)
-class StoredFile:
-    name: str
-    size: int
-
-    @property
-    def file_name(self) -> str:
-        return self.name.rpartition("/")[2]
-
-
-@dataclass(frozen=True)
 class Contents:
-    files: list[StoredFile]
+    files: list[ListedFile]  # each with its size and time
     folders: list[str]  # the last part of each name
 
 
@@ -62,21 +53,24 @@ class Store(Protocol):
     def put(self, name: str, file: Distribution, advance: Advance, *, replace: bool) -> bool:
         """False when the name is taken and may not be replaced."""
 
-    def get(self, stored: StoredFile, target: Path, advance: Advance) -> str | None:
+    def get(self, stored: ListedFile, target: Path, advance: Advance) -> str | None:
         """Copy to `target`, and return the hash recorded for the bytes that were copied."""
 
+    def delete(self, stored: ListedFile) -> bool:
+        """Remove a file that `contents` gave. False, and it stays, if it has changed since."""
 
-Sized = TypeVar("Sized", Distribution, StoredFile)
+
+Sized = TypeVar("Sized", Distribution, ListedFile)
 
 
 def transfer(label: str, files: Sequence[Sized], move: Callable[[Sized, Advance], None]) -> None:
     """Small files go side by side. A large one goes alone, as its parts go side by side."""
-    small = [file for file in files if file.size <= LARGE_BYTES]
-    with activity.progress(label, sum(file.size for file in files)) as advance:
+    small = [file for file in files if (file.size or 0) <= LARGE_BYTES]
+    large = [file for file in files if (file.size or 0) > LARGE_BYTES]
+    with activity.progress(label, sum(file.size or 0 for file in files)) as advance:
         map_threads(lambda file: move(file, advance), small, PARALLEL_REQUESTS)
-        for file in files:
-            if file.size > LARGE_BYTES:
-                move(file, advance)
+        for file in large:
+            move(file, advance)
 
 
 def changed_while_copied(file: Distribution) -> ReleaseError:
