@@ -7,8 +7,9 @@ import ssl
 import textwrap
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from email.utils import parsedate_to_datetime
+from pathlib import Path
 from typing import Any, BinaryIO
 
 import requests
@@ -17,7 +18,9 @@ import urllib3
 from wheel_release.core import activity
 from wheel_release.core.findings import UsageError
 from wheel_release.remotes.addresses import join, origin
-from wheel_release.remotes.retries import TransientError
+from wheel_release.remotes.place import DeadLinkError, ListedFile
+from wheel_release.remotes.retries import TransientError, with_retries
+from wheel_release.system.parallel import stop_if_abandoned
 
 # Seconds without a byte moving. An index may be silent for minutes while it scans an upload.
 TIMEOUT = 60
@@ -135,20 +138,47 @@ def shorten(words: str) -> str:
 
 
 def download(
-    session: Session, url: str, file_name: str, *, into: BinaryIO | None = None
+    session: Session,
+    url: str,
+    file_name: str,
+    *,
+    into: BinaryIO | None = None,
+    advance: activity.Advance | None = None,
 ) -> str | None:
-    """One attempt. The SHA-256 of the bytes, or None if the server will not give them."""
+    """One attempt. The SHA-256 of the bytes, or None if the server will not give them.
+
+    Without `advance`, it shows its own progress.
+    """
     headers = {"Accept": "application/octet-stream", "Accept-Encoding": "identity"}
     with network_faults(), session.get(url, headers=headers, stream=True) as reply:
         raise_if_transient(reply)
         if reply.status_code != 200:
             return None
         digest, length = hashlib.sha256(), reply.raw.length_remaining or 0
-        with activity.progress(f"Downloading {file_name}", length) as advance:
+        label = f"Downloading {file_name}"
+        with nullcontext(advance) if advance else activity.progress(label, length) as count:
             # Some servers label an sdist as gzip-encoded. Decoding it would change its hash.
             for chunk in reply.raw.stream(_CHUNK, decode_content=False):
+                stop_if_abandoned()
                 digest.update(chunk)
                 if into:
                     into.write(chunk)
-                advance(len(chunk) if length else 0)
+                count(len(chunk) if length else 0)
         return digest.hexdigest()
+
+
+def fetch(
+    session: Session, file: ListedFile, target: Path, advance: activity.Advance, place: str
+) -> str | None:
+    """`Place.fetch` for a file whose location is a web address. Wrong bytes are fetched again."""
+
+    def attempt() -> str | None:
+        with target.open("wb") as into:
+            return download(session, file.location, file.name, into=into, advance=advance)
+
+    digest = with_retries(f"download {file.name}", attempt)
+    if digest is not None and file.sha256 not in (None, digest):
+        digest = with_retries(f"download {file.name}", attempt)
+    if digest is None:
+        raise DeadLinkError(file, place)
+    return file.sha256

@@ -2,14 +2,14 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from wheel_release.core.activity import Advance
 from wheel_release.remotes.place import ListedFile
-from wheel_release.remotes.stores.store import Contents, changed_while_copied
+from wheel_release.remotes.stores.store import Change, Contents, changed_while_copied
 from wheel_release.system.files import PARTIAL_FILES, atomic_path, sha256_of
 from wheel_release.system.parallel import stop_if_abandoned
 from wheel_release.wheels.distribution import Distribution
@@ -38,14 +38,16 @@ class FolderStore:
     def page_names(self, folder: str) -> list[str]:
         return [f"{folder}index.html"]
 
-    def contents(self, folder: str = "", *, recursive: bool = False) -> Contents:
+    def contents(
+        self, folder: str = "", *, recursive: bool = False, hidden: bool = False
+    ) -> Contents:
         found = Contents([], [])
         try:
             entries = sorted(os.scandir(self._root / folder), key=lambda entry: entry.name)
         except FileNotFoundError:
             return found
         for entry in entries:
-            if entry.name.startswith("."):
+            if entry.name.startswith(".") and not hidden:
                 continue
             if not entry.is_dir():
                 with suppress(FileNotFoundError):  # just deleted, or a link to nothing
@@ -53,7 +55,8 @@ class FolderStore:
             elif not recursive:
                 found.folders.append(entry.name)
             elif not entry.is_symlink():  # it could lead in a circle
-                found.files.extend(self.contents(f"{folder}{entry.name}/", recursive=True).files)
+                below = self.contents(f"{folder}{entry.name}/", recursive=True, hidden=hidden)
+                found.files.extend(below.files)
         return found
 
     def sha256(self, name: str) -> str | None:
@@ -72,9 +75,14 @@ class FolderStore:
         except FileNotFoundError:
             return None
 
-    def update(self, name: str, change: Callable[[bytes | None], bytes], media_type: str) -> None:
+    def update(self, name: str, change: Change, media_type: str) -> None:
         old = self.read(name)
-        if (new := change(old)) != old:
+        new = change(old)
+        if new == old:
+            return
+        if new is None:
+            (self._root / name).unlink()
+        else:
             with self._writing(name) as partial:
                 partial.write_bytes(new)
 
@@ -96,6 +104,7 @@ class FolderStore:
 
     def delete(self, stored: ListedFile) -> bool:
         path = self._root / stored.location
+        self._remove_partial_files(path.parent)
         with suppress(FileNotFoundError):
             if _revision(path.stat()) != stored.revision:
                 return False
@@ -105,14 +114,17 @@ class FolderStore:
     @contextmanager
     def _writing(self, name: str) -> Iterator[Path]:
         destination = self._root / name
-        with self._sweeping:
-            if destination.parent not in self._swept:
-                # Under the lock, any partial file is that of a writer that was killed.
-                for leftover in destination.parent.glob(PARTIAL_FILES):
-                    leftover.unlink()
-                self._swept.add(destination.parent)
+        self._remove_partial_files(destination.parent)
         with atomic_path(destination) as partial:
             yield partial
+
+    def _remove_partial_files(self, folder: Path) -> None:
+        """Under the lock, and before our first write, any such file is a killed writer's."""
+        with self._sweeping:
+            if folder not in self._swept:
+                for leftover in folder.glob(PARTIAL_FILES):
+                    leftover.unlink()
+                self._swept.add(folder)
 
 
 def _listed(folder: str, entry: os.DirEntry[str]) -> ListedFile:

@@ -19,7 +19,7 @@ from wheel_release.remotes.addresses import as_folder
 from wheel_release.remotes.place import ListedFile
 from wheel_release.remotes.stores.s3_client import code_of, connect, lost_race, s3_faults, status_of
 from wheel_release.remotes.stores.s3_object import HASH_KEY, S3Object, as_checksum
-from wheel_release.remotes.stores.store import Contents
+from wheel_release.remotes.stores.store import Change, Contents
 from wheel_release.wheels.distribution import Distribution
 
 if TYPE_CHECKING:
@@ -54,7 +54,9 @@ class S3Store:
         """Website endpoints serve the first. The REST endpoint takes the path as the key."""
         return [f"{folder}index.html", folder]
 
-    def contents(self, folder: str = "", *, recursive: bool = False) -> Contents:
+    def contents(
+        self, folder: str = "", *, recursive: bool = False, hidden: bool = False
+    ) -> Contents:
         found, start = Contents([], []), self._prefix + folder
         depth: dict[str, Any] = {} if recursive else {"Delimiter": "/"}
         paginator = self._client.get_paginator("list_objects_v2")
@@ -62,7 +64,7 @@ class S3Store:
             for page in paginator.paginate(Bucket=self._bucket, Prefix=start, **depth):
                 for entry in page.get("Contents", []):
                     stored = self._listed(entry)
-                    if stored.name and not stored.name.startswith("."):
+                    if stored.name and (hidden or not stored.name.startswith(".")):
                         found.files.append(stored)
                 for common in page.get("CommonPrefixes", []):
                     found.folders.append(common["Prefix"].removeprefix(start).removesuffix("/"))
@@ -90,10 +92,15 @@ class S3Store:
         with self._faults(name):
             return self._read_with_condition(name)[0]
 
-    def update(self, name: str, change: Callable[[bytes | None], bytes], media_type: str) -> None:
+    def update(self, name: str, change: Change, media_type: str) -> None:
         def swap() -> bool:
             old, unchanged_since = self._read_with_condition(name)
-            if (new := change(old)) != old:
+            new = change(old)
+            if new == old:
+                return True
+            if new is None:
+                self._client.delete_object(**self._address(name), **unchanged_since)
+            else:
                 self._client.put_object(
                     **self._address(name),
                     **unchanged_since,

@@ -40,6 +40,7 @@ _PASSING_TROUBLE = {
     "RequestTimeout",
     "XAmzContentChecksumMismatch",
 }
+_LOST_RACE = {"ConditionalRequestConflict", "NoSuchKey"}
 _CREDENTIALS_REMEDY = (
     "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or run "
     "aws-actions/configure-aws-credentials first. For another service than AWS, "
@@ -87,7 +88,8 @@ def code_of(failure: exceptions.ClientError) -> str:
 
 
 def lost_race(failure: exceptions.ClientError) -> bool:
-    return status_of(failure) == 412 or code_of(failure) == "ConditionalRequestConflict"
+    """S3 answers NoSuchKey to an If-Match on a key that has since been deleted; MinIO does not."""
+    return status_of(failure) == 412 or code_of(failure) in _LOST_RACE
 
 
 @contextmanager

@@ -15,6 +15,9 @@ from wheel_release.wheels.distribution import Distribution
 PARALLEL_REQUESTS = 8
 LARGE_BYTES = 64 << 20
 
+# From a small file's bytes to its new ones. None stands for no file.
+Change = Callable[[bytes | None], bytes | None]
+
 
 @dataclass(frozen=True)
 class Contents:
@@ -36,8 +39,13 @@ class Store(Protocol):
     def page_names(self, folder: str) -> list[str]:
         """What must be written for a request for `folder` to get a page."""
 
-    def contents(self, folder: str = "", *, recursive: bool = False) -> Contents:
-        """`folder` is empty or ends in a slash. One that does not exist holds nothing."""
+    def contents(
+        self, folder: str = "", *, recursive: bool = False, hidden: bool = False
+    ) -> Contents:
+        """`folder` is empty or ends in a slash. One that does not exist holds nothing.
+
+        `hidden` also lists the names that start with a dot.
+        """
 
     def sha256(self, name: str) -> str | None:
         """The hash of the bytes that are there now, if any are."""
@@ -47,7 +55,7 @@ class Store(Protocol):
 
     def read(self, name: str) -> bytes | None: ...
 
-    def update(self, name: str, change: Callable[[bytes | None], bytes], media_type: str) -> None:
+    def update(self, name: str, change: Change, media_type: str) -> None:
         """Rewrite a small file. `change` is called again if another writer came in between."""
 
     def put(self, name: str, file: Distribution, advance: Advance, *, replace: bool) -> bool:
