@@ -35,8 +35,11 @@ class Delivery:
     return delivery.result(Outputs(uploaded=delivery.uploaded, skipped=delivery.skipped))
     """
 
-    def __init__(self, plan: UploadPlan, *, dry_run: bool) -> None:
+    def __init__(self, plan: UploadPlan, *, dry_run: bool, verb: str = "upload") -> None:
+        """`verb` is what the report calls the work: "link" where the files stay elsewhere."""
         self._plan = plan
+        self._verb = verb
+        self._done = f"{verb}ed"
         self._dry_run = dry_run
         self._uploaded: set[Distribution] = set()
         self._present = set(plan.present)
@@ -69,16 +72,21 @@ class Delivery:
 
     def mark_uploaded(self, file: Distribution) -> None:
         self._uploaded.add(file)
-        activity.say(f"Uploaded {file.name.file_name} ({phrases.size(file.size)})")
+        done = self._outcome(file).capitalize()
+        activity.say(f"{done} {file.name.file_name} ({phrases.size(file.size)})")
 
     def mark_present(self, file: Distribution) -> None:
         """Another job put the same bytes there after the plan was made."""
         self._present.add(file)
 
+    def mark_absent(self, file: Distribution) -> None:
+        """The destination took the file, and turns out not to have it."""
+        self._uploaded.discard(file)
+
     def result(
         self, outputs: OutputsT, warnings: Sequence[Finding] = (), blocks: Sequence[Block] = ()
     ) -> Result[OutputsT]:
-        rows = [(f.name.file_name, phrases.size(f.size), self._state(f)) for f in self._files]
+        rows = [self._row(file) for file in self._files]
         title = f"Plan for {self._plan.where}" if self._dry_run else self._plan.where
         table = Table(title, ("File", "Size", "State"), rows)
         return Result(outputs, self._headline(), [*warnings, *self._failures], [table, *blocks])
@@ -87,20 +95,31 @@ class Delivery:
     def _files(self) -> list[Distribution]:
         return [*self._plan.present, *self._plan.missing]
 
+    def _row(self, file: Distribution) -> tuple[str, str, str]:
+        return file.name.file_name, phrases.size(file.size), self._state(file)
+
+    def _outcome(self, file: Distribution) -> str:
+        return "replaced" if file in self._plan.replaced else self._done
+
     def _state(self, file: Distribution) -> str:
         if file in self._uploaded:
-            return "uploaded"
+            return self._outcome(file)
         if file in self._present:
             return "already there"
-        return "would be uploaded" if self._dry_run else "NOT uploaded"
+        if self._dry_run:
+            return f"would be {self._outcome(file)}"
+        return f"NOT {self._outcome(file)}"
 
     def _headline(self) -> str:
         where, present = self._plan.where, len(self._present)
         if self.failed:
-            live, total = len(self._uploaded) + present, phrases.count(len(self._files), "file")
+            live = len(self._uploaded) + present
+            total = phrases.count(len(self._files), "file")
             return f"Stopped with {live:,} of {total} at {where}"
+        target = f"to {where}" if self._verb == "upload" else f"in {where}"
         already = f", {present:,} already there" if present else ""
         if self._dry_run:
             missing = phrases.count(len(self._plan.missing), "file")
-            return f"Dry run: would upload {missing} to {where}{already}"
-        return f"Uploaded {phrases.count(len(self._uploaded), 'file')} to {where}{already}"
+            return f"Dry run: would {self._verb} {missing} {target}{already}"
+        added = phrases.count(len(self._uploaded), "file")
+        return f"{self._done.capitalize()} {added} {target}{already}"

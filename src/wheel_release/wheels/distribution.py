@@ -1,9 +1,11 @@
 """A wheel or an sdist, as far as publishing needs to know it."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
 from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
 
 from wheel_release.system.files import sha256_of
 from wheel_release.wheels.headers import Headers
@@ -48,6 +50,16 @@ def parse_requirement(text: str) -> Requirement | None:
         return None
 
 
+def parse_requirements(texts: Iterable[str]) -> list[Requirement]:
+    """The valid ones, each with its name normalised. The checks report the others."""
+    requirements = []
+    for text in texts:
+        requirement = parse_requirement(text)
+        if requirement:
+            requirement.name = canonicalize_name(requirement.name)
+            requirements.append(requirement)
+    return requirements
+
+
 def valid_requirements(metadata: Headers) -> list[Requirement]:
-    """The checks report the others."""
-    return list(filter(None, map(parse_requirement, metadata.values("Requires-Dist"))))
+    return parse_requirements(metadata.values("Requires-Dist"))
