@@ -24,5 +24,5 @@ def needed(libraries: Iterable[str], environ: Mapping[str, str]) -> list[str]:
     if inputs.get("REPAIR") == "false" and not (
         inputs.get("REPAIR_TO") or inputs.get("REPAIR_EXCLUDE")
     ):
-        idle |= {"delocate", "delvewheel", "patchelf"}
+        idle |= {"delocate", "patchelf"}
     return [*ALWAYS, *(library for library in libraries if library not in idle)]
