@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from tests.compatibility import released
 from tests.support.downloads import CACHE
 
 Command = Sequence[str | Path]
@@ -19,6 +20,11 @@ OURS = [sys.executable, "-m", "wheel_release"]
 PEERS = ("awscli", "change_wheel_version", "check-wheel-contents", "pydistcheck", "twine", "wheel")
 # Every tool gets compiled modules, however it was installed.
 SETTINGS = {"PYTHONDONTWRITEBYTECODE": ""}
+
+
+def baseline() -> list[str]:
+    """The released commit, for timing beside this one."""
+    return released.command()
 
 
 @cache

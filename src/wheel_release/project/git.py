@@ -42,3 +42,18 @@ class Checkout:
 
     def tracks_files_in(self, folder: Path) -> bool:
         return bool(self._ask("ls-files", "--", f":(literal){folder.resolve()}"))
+
+    def tracked_files(self) -> set[Path] | None:
+        """Those of submodules too. None where git cannot say."""
+        names = self._ask("ls-files", "-z", "--recurse-submodules")
+        if names is None:
+            return None
+        return {self.root / name for name in names.split("\0") if name}
+
+    def changed_files(self, *, untracked: bool) -> list[str]:
+        """What makes the tree dirty, by paths from its root."""
+        mode = "--untracked-files=normal" if untracked else "--untracked-files=no"
+        # The branch comes first, so that a row's leading space is not stripped.
+        status = ["status", "--porcelain", "-z", "--branch", "--no-renames", mode]
+        rows = (self._ask("--no-optional-locks", *status) or "").split("\0")
+        return [row[3:] for row in rows[1:] if row]
