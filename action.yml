@@ -197,4 +197,4 @@ runs:
       INPUT_TO: ${{ inputs.to }}
       INPUT_PUBLIC_URL: ${{ inputs.public-url }}
       INPUT_BASE_URL: ${{ inputs.base-url }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/bootstrap/composite" release abi3info auditwheel boto3 build deflate delocate delvewheel email-validator filelock id patchelf pygithub pypi-attestations pyyaml readme-renderer requests rfc3986 trove-classifiers twine wheel zlib-ng zstandard
+    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/bootstrap/composite" release abi3info auditwheel boto3 build deflate delocate delvewheel email-validator filelock id patchelf psutil pygithub pypi-attestations pyyaml readme-renderer requests rfc3986 trove-classifiers twine wheel zlib-ng zstandard

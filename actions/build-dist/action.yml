@@ -71,4 +71,4 @@ runs:
       INPUT_REPAIR: ${{ inputs.repair }}
       INPUT_REPAIR_TO: ${{ inputs.repair-to }}
       INPUT_REPAIR_EXCLUDE: ${{ inputs.repair-exclude }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" build-dist auditwheel build delocate delvewheel filelock patchelf zlib-ng
+    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" build-dist auditwheel build delocate delvewheel filelock patchelf psutil zlib-ng

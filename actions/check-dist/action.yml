@@ -64,4 +64,4 @@ runs:
       INPUT_STRICT: ${{ inputs.strict }}
       INPUT_IGNORE: ${{ inputs.ignore }}
       INPUT_COMPARE_TO: ${{ inputs.compare-to }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" check-dist abi3info auditwheel boto3 email-validator filelock readme-renderer requests rfc3986 trove-classifiers zlib-ng zstandard
+    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" check-dist abi3info auditwheel boto3 email-validator filelock psutil readme-renderer requests rfc3986 trove-classifiers zlib-ng zstandard

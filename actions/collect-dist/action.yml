@@ -42,4 +42,4 @@ runs:
       INPUT_FROM: ${{ inputs.from }}
       INPUT_OUTPUT_DIR: ${{ inputs.output-dir }}
       INPUT_EXPECT: ${{ inputs.expect }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" collect-dist boto3 filelock zlib-ng
+    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" collect-dist boto3 filelock psutil zlib-ng

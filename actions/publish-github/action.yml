@@ -87,4 +87,4 @@ runs:
       INPUT_IGNORE: ${{ inputs.ignore }}
       INPUT_COMPARE_TO: ${{ inputs.compare-to }}
       INPUT_DRY_RUN: ${{ inputs.dry-run }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" publish-github abi3info auditwheel boto3 email-validator filelock pygithub readme-renderer requests rfc3986 trove-classifiers zlib-ng zstandard
+    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" publish-github abi3info auditwheel boto3 email-validator filelock psutil pygithub readme-renderer requests rfc3986 trove-classifiers zlib-ng zstandard

@@ -80,4 +80,4 @@ runs:
       INPUT_IGNORE: ${{ inputs.ignore }}
       INPUT_COMPARE_TO: ${{ inputs.compare-to }}
       INPUT_DRY_RUN: ${{ inputs.dry-run }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" publish-index abi3info auditwheel boto3 email-validator filelock readme-renderer requests rfc3986 trove-classifiers zlib-ng zstandard
+    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" publish-index abi3info auditwheel boto3 email-validator filelock psutil readme-renderer requests rfc3986 trove-classifiers zlib-ng zstandard

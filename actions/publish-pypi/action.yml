@@ -82,4 +82,4 @@ runs:
       INPUT_IGNORE: ${{ inputs.ignore }}
       INPUT_COMPARE_TO: ${{ inputs.compare-to }}
       INPUT_DRY_RUN: ${{ inputs.dry-run }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" publish-pypi abi3info auditwheel boto3 email-validator filelock id pypi-attestations readme-renderer requests rfc3986 trove-classifiers twine zlib-ng zstandard
+    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" publish-pypi abi3info auditwheel boto3 email-validator filelock id psutil pypi-attestations readme-renderer requests rfc3986 trove-classifiers twine zlib-ng zstandard

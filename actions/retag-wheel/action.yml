@@ -51,4 +51,4 @@ runs:
       INPUT_PLATFORM_TAG: ${{ inputs.platform-tag }}
       INPUT_PYTHON_TAG: ${{ inputs.python-tag }}
       INPUT_ABI_TAG: ${{ inputs.abi-tag }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" retag-wheel auditwheel zlib-ng
+    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" retag-wheel auditwheel psutil zlib-ng

@@ -63,4 +63,4 @@ runs:
       INPUT_PATCH: ${{ inputs.patch }}
       INPUT_SHRINK: ${{ inputs.shrink }}
       INPUT_NO_VERIFY: ${{ inputs.no-verify }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" rewrite-wheel deflate patchelf pyyaml wheel zlib-ng
+    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" rewrite-wheel deflate patchelf psutil pyyaml wheel zlib-ng

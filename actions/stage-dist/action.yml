@@ -50,4 +50,4 @@ runs:
       INPUT_TO: ${{ inputs.to }}
       INPUT_REPLACE: ${{ inputs.replace }}
       INPUT_DRY_RUN: ${{ inputs.dry-run }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" stage-dist boto3 filelock zlib-ng
+    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" stage-dist boto3 filelock psutil zlib-ng

@@ -48,4 +48,4 @@ runs:
       INPUT_TAG: ${{ inputs.tag }}
       INPUT_PREFIX: ${{ inputs.prefix }}
       INPUT_ALLOW_LOCAL: ${{ inputs.allow-local }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" validate-tag
+    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" validate-tag psutil

@@ -48,4 +48,4 @@ runs:
       INPUT_PREFIX: ${{ inputs.prefix }}
       INPUT_SOURCE: ${{ inputs.source }}
       INPUT_PACKAGE_DIR: ${{ inputs.package-dir }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" verify-version
+    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" verify-version psutil

@@ -6,16 +6,14 @@ from collections.abc import Mapping, Sequence
 
 from wheel_release import stages
 from wheel_release.core.boundary import run_stage
-from wheel_release.core.declarations import Stage
+from wheel_release.core.declarations import DETECT, Stage
 from wheel_release.core.findings import UsageError
-from wheel_release.reporting import Reporter
+from wheel_release.reporting.reporter import Reporter
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     name = " ".join(sys.argv[1:] if argv is None else argv)
-    return run_stage(
-        lambda: _load(name), lambda stage: read_inputs(stage, os.environ), Reporter(as_json=False)
-    )
+    return run_stage(lambda: _load(name), lambda stage: read_inputs(stage, os.environ), Reporter())
 
 
 def _load(name: str) -> Stage:
@@ -31,9 +29,10 @@ def read_inputs(stage: Stage, environ: Mapping[str, str]) -> dict[str, list[str]
     for field in stage.inputs:
         variable = f"INPUT_{field.name.upper()}"
         text = environ.get(variable, environ.get(variable.replace("-", "_")))
-        if text is None:
+        if text is None or (field.option.fallback and text == DETECT):
             continue
-        items = [item.strip() for item in (text.splitlines() if field.repeatable else [text])]
+        lines = text.splitlines() if field.repeatable else [text]
+        items = [line.strip() for line in lines]
         given[field.name] = [item for item in items if item or field.option.keeps_empty]
     return given
 

@@ -9,7 +9,7 @@ from wheel_release import stages
 from wheel_release.core.boundary import run_stage
 from wheel_release.core.declarations import InputField, Stage
 from wheel_release.core.findings import UsageError
-from wheel_release.reporting import Reporter
+from wheel_release.reporting.reporter import Reporter
 
 
 class _Parser(argparse.ArgumentParser):
@@ -19,11 +19,15 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
-    return run_stage(
-        lambda: _choose_stage(arguments),
-        lambda stage: read_flags(stage, arguments[1:]),
-        Reporter(as_json="--json" in arguments),
-    )
+    reporter = Reporter(as_json="--json" in arguments, verbose="--verbose" in arguments)
+    try:
+        return run_stage(
+            lambda: _choose_stage(arguments),
+            lambda stage: read_flags(stage, arguments[1:]),
+            reporter,
+        )
+    finally:
+        reporter.flush()
 
 
 def _choose_stage(arguments: list[str]) -> Stage:
@@ -66,6 +70,7 @@ def read_flags(stage: Stage, arguments: Sequence[str]) -> dict[str, list[str]]:
     for field in flagged:
         _add_argument(parser, field)
     parser.add_argument("--json", action="store_true", help="Print the result as one JSON object.")
+    parser.add_argument("--verbose", action="store_true", help="Show every tool's output.")
     namespace, unknown = parser.parse_known_intermixed_args(arguments)
     if unknown:
         # Only the flag is repeated: what follows `--password` is a secret.

@@ -2,7 +2,6 @@ import contextlib
 import io
 import json
 import os
-import signal
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -57,15 +56,11 @@ def run(*arguments, code=0, env=None, cwd=None, as_json=True, spawn=False):
 
 def _run_here(argv, env, cwd):
     stdout, stderr = io.StringIO(), io.StringIO()
-    on_terminate = signal.getsignal(signal.SIGTERM)
     with (
         mock.patch.dict(os.environ, env),
         contextlib.chdir(cwd or "."),
         contextlib.redirect_stdout(stdout),
         contextlib.redirect_stderr(stderr),
     ):
-        try:
-            code = cli.main(argv)
-        finally:
-            signal.signal(signal.SIGTERM, on_terminate)
+        code = cli.main(argv)
     return Run(code, stdout.getvalue(), stderr.getvalue())

@@ -42,7 +42,5 @@ def _check_each(paths: Sequence[Path], settings: Settings) -> Iterator[tuple[Pat
     largest_first = sorted(paths, key=sizes.__getitem__, reverse=True)
     work = partial(check_file, settings=settings, threads=max(2, core_count() // workers))
     with activity.progress(f"Checking {phrases.count(len(paths), 'file')}", total) as advance:
-        results = map_processes(work, largest_first, workers)
-        for path, checked in zip(largest_first, results, strict=True):
-            advance(sizes[path])
-            yield path, checked
+        results = map_processes(work, largest_first, workers, lambda path: advance(sizes[path]))
+    yield from zip(largest_first, results, strict=True)

@@ -2,48 +2,64 @@
 
 import gc
 import os
-import signal
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
-from wheel_release.core import activity
-from wheel_release.core.declarations import Stage
+from wheel_release.core import activity, secrets
+from wheel_release.core.declarations import Given, Stage
 from wheel_release.core.explaining import explained
-from wheel_release.core.findings import (
-    StageError,
-)
+from wheel_release.core.findings import ExitCode, Finding, StageError
 from wheel_release.core.results import Result
+from wheel_release.core.signals import Interrupts
 
 
 class Audience(activity.Listener, ABC):
     """Who hears of a stage's work, and gets its result."""
 
     @abstractmethod
-    def report(self, stage: Stage | None, result: Result[Any]) -> None: ...
+    def report(self, stage: Stage | None, result: Result[Any]) -> ExitCode:
+        """The result's exit code, or a failure if the report could not be written."""
 
 
 def run_stage(
-    choose: Callable[[], Stage],
-    read: Callable[[Stage], Mapping[str, Sequence[str]]],
-    reporter: Audience,
+    choose: Callable[[], Stage], read: Callable[[Stage], Given], audience: Audience
 ) -> int:
-    # A cancelled job gets SIGTERM. As an exception, it lets temporary files be removed.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     # A large wheel means many small objects and no cycles. Looking for some is wasted time.
     gc.set_threshold(100_000)
+    interrupts = Interrupts()
     stage = None
-    with activity.listening(reporter):
+    doubts: list[Finding] = []
+    with interrupts.handled(), activity.listening(audience):
         try:
             with explained():
-                stage = choose()
-                given = read(stage)
-                for field in stage.inputs:
-                    if field.option.secret:
-                        for secret in (*given.get(field.name, ()), os.getenv(field.option.env, "")):
-                            activity.conceal(secret)
-                result = stage.run(stage.bind(given, os.environ))
+                try:
+                    _conceal_environment()
+                    stage = choose()
+                    given = read(stage)
+                    _conceal_inputs(stage, given)
+                    inputs = stage.bind(given, os.environ)
+                    doubts = stage.doubts_about(given)
+                    result = stage.run(inputs)
+                finally:
+                    interrupts.disarm()  # what was done must still be reported
         except StageError as failure:
             result = Result(None, "Stopped", failure.findings)
-    reporter.report(stage, result)
-    return result.exit_code
+        return audience.report(stage, replace(result, findings=[*doubts, *result.findings]))
+
+
+def _conceal_environment() -> None:
+    for secret in secrets.secrets_in(os.environ):
+        activity.conceal(secret)
+
+
+def _conceal_inputs(stage: Stage, given: Given) -> None:
+    for field in stage.inputs:
+        texts = given.get(field.name, ())
+        if field.option.secret:
+            hidden = [*texts, os.environ.get(field.option.env, "")]
+        else:
+            hidden = list(secrets.url_passwords(texts))
+        for secret in hidden:
+            activity.conceal(secret)

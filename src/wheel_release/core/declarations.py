@@ -6,6 +6,8 @@ A field whose value is itself such a dataclass is a group of inputs that several
 two groups of one stage declare the same name, that is one input, and both get its value.
 """
 
+import os
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass, replace
 from functools import cached_property
@@ -13,8 +15,16 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin, get_type_hints
 
-from wheel_release.core.findings import UsageError
+from wheel_release.core.findings import Finding, UsageError, warning
 from wheel_release.core.results import Result
+
+Given = Mapping[str, Sequence[str]]  # the texts that were typed for each input, by its name
+
+DETECT = "auto"  # what an action passes for an input with a fallback, where "" is a value
+_PATH_METAVARS = ("FILES", "PLACE", "PYTHON")
+_BRACKETED = re.compile(r"\{[^{}]*\}|\[[^\[\]]*\]")
+_SEPARATING_COMMA = re.compile(r",\s*[^\s<>=!~]")  # not the one in `numpy>=1,<3`
+_LIST_ADVICE = "A list has one value a line in an action, and a repeated flag in a command."
 
 
 @dataclass(frozen=True)
@@ -84,10 +94,24 @@ class InputField:
         return str(self.default).lower() if self.is_switch else str(self.default)
 
     def convert(self, text: str) -> object:
+        if self.item_type is Path or self.metavar in _PATH_METAVARS:
+            # No shell stands between a workflow and an action, nor inside `--to=~/site`.
+            text = os.path.expanduser(text)  # noqa: PTH111 - Path would rewrite an address
         try:
             return self._convert(text)
         except ValueError as cause:
-            raise UsageError("input-invalid", f"{self.name}: {cause}") from cause
+            advice = f" {_LIST_ADVICE}" if self.looks_like_a_list(text) else ""
+            raise UsageError("input-invalid", f"{self.name}: {cause}{advice}") from cause
+
+    def looks_like_a_list(self, text: str) -> bool:
+        """Whether one value seems to be several, joined by commas."""
+        takes_commas = "," in self.metavar or self.metavar.endswith("=VALUE")
+        if not self.repeatable or takes_commas or os.path.lexists(text):
+            return False
+        removed = 1
+        while removed:
+            text, removed = _BRACKETED.subn("_", text)
+        return bool(_SEPARATING_COMMA.search(text))
 
     def _convert(self, text: str) -> object:
         if self.option.parse:
@@ -141,7 +165,7 @@ class Stage:
         declared = _declared_fields(self.outputs_type())
         return [OutputField(field.attribute, field.marker) for field in declared]
 
-    def bind(self, given: Mapping[str, Sequence[str]], environ: Mapping[str, str]) -> Any:
+    def bind(self, given: Given, environ: Mapping[str, str]) -> Any:
         """The stage's `Inputs`, from the texts given under each input's name."""
         values: dict[str, object] = {}
         for field in self.inputs:
@@ -156,6 +180,14 @@ class Stage:
                 message = f"{self.name} needs --{field.name}. {field.option.help}"
                 raise UsageError("input-missing", message)
         return _filled(self.inputs_type(), values)
+
+    def doubts_about(self, given: Given) -> list[Finding]:
+        return [
+            warning("input-comma", f"{field.name}: {text!r} is read as one value. {_LIST_ADVICE}")
+            for field in self.inputs
+            for text in given.get(field.name, ())
+            if field.looks_like_a_list(text)
+        ]
 
 
 class _Declared(NamedTuple):

@@ -26,19 +26,32 @@ def explained() -> Iterator[None]:
     except KeyboardInterrupt:
         raise InterruptError from None
     except OSError as cause:
-        file, reason = str(cause.filename2 or cause.filename or ""), cause.strerror or cause
-        if cause.errno in _OUT_OF_SPACE:
-            message = f"{reason}. Free some space, or write to another disk, and run again."
-            raise ServiceError("disk-full", message, file) from cause
-        message = f"{reason}. Check the path, and that this user may read or write it."
-        raise UsageError("file-access", message, file) from cause
+        raise _system_error(cause) from cause
     except Exception as cause:
-        if os.environ.get("WHEEL_RELEASE_DEBUG"):
-            import traceback
+        # Before Python 3.13, `Path.resolve` reports a loop of links as a RuntimeError.
+        inner = cause.__context__
+        if isinstance(inner, OSError) and inner.errno == errno.ELOOP:
+            raise _system_error(inner) from cause
+        raise _internal_error(cause) from cause
 
-            activity.say(traceback.format_exc())
-        raise ReleaseError(
-            "internal-error",
-            f"wheel-release itself failed with {type(cause).__name__}: {cause}. "
-            "Run again with WHEEL_RELEASE_DEBUG=1, and report what it prints.",
-        ) from cause
+
+def _system_error(cause: OSError) -> StageError:
+    file = str(cause.filename2 or cause.filename or "")
+    reason = cause.strerror or cause
+    if cause.errno in _OUT_OF_SPACE:
+        message = f"{reason}. Free some space, or write to another disk, and run again."
+        return ServiceError("disk-full", message, file)
+    message = f"{reason}. Check the path, and that this user may read or write it."
+    return UsageError("file-access", message, file)
+
+
+def _internal_error(cause: Exception) -> StageError:
+    if os.environ.get("WHEEL_RELEASE_DEBUG"):
+        import traceback
+
+        activity.say(traceback.format_exc())
+    return ReleaseError(
+        "internal-error",
+        f"wheel-release itself failed with {type(cause).__name__}: {cause}. "
+        "Run again with WHEEL_RELEASE_DEBUG=1, and report what it prints.",
+    )

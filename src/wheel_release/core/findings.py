@@ -50,6 +50,10 @@ class StageError(Exception):
         self.findings = list(findings)
         super().__init__("; ".join(finding.message for finding in self.findings))
 
+    def __reduce__(self) -> tuple[type["StageError"], tuple[list[Finding]]]:
+        """Lets one that a worker process raised reach its parent."""
+        return StageError, (self.findings,)
+
 
 class _SingleError(StageError):
     exit_code: ClassVar[ExitCode]

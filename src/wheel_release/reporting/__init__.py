@@ -1,5 +1,1 @@
 """Everything that prints, or that knows the runner's files."""
-
-from wheel_release.reporting.reporter import Reporter
-
-__all__ = ["Reporter"]

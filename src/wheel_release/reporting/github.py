@@ -11,12 +11,18 @@ from wheel_release.core.results import Result
 from wheel_release.reporting import markdown, values
 from wheel_release.reporting.safe_text import Scrubber, defuse
 
+END_GROUP = "::endgroup::"
+
 _DATA_ESCAPES = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _PROPERTY_ESCAPES = _DATA_ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
 
 
 def mask(secret: str) -> str:
     return f"::add-mask::{secret.translate(_DATA_ESCAPES)}"
+
+
+def start_group(title: str, scrub: Scrubber) -> str:
+    return f"::group::{defuse(scrub(title)).translate(_DATA_ESCAPES)}"
 
 
 def annotation(finding: Finding, scrub: Scrubber) -> str:

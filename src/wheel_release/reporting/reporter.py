@@ -8,15 +8,18 @@ from typing import Any
 from wheel_release.core import activity
 from wheel_release.core.boundary import Audience
 from wheel_release.core.declarations import Stage
+from wheel_release.core.findings import ExitCode
 from wheel_release.core.results import Result
 from wheel_release.reporting import github, values
 from wheel_release.reporting.safe_text import Scrubber
 from wheel_release.reporting.terminal import Terminal
+from wheel_release.reporting.tool_logs import GroupedLog, HeldLog, StreamedLog
 
 
 class Reporter(Audience):
-    def __init__(self, *, as_json: bool) -> None:
+    def __init__(self, *, as_json: bool = False, verbose: bool = False) -> None:
         self._as_json = as_json
+        self._verbose = verbose or os.environ.get("RUNNER_DEBUG") == "1"
         self._on_github = os.environ.get("GITHUB_ACTIONS") == "true"
         self._scrub = Scrubber()
         self._stdout = Terminal(sys.stdout, self._scrub)
@@ -24,9 +27,16 @@ class Reporter(Audience):
         self._results = self._stderr if as_json else self._stdout
         # The runner reads the two streams apart, and would shuffle a log that used both.
         self._log = self._results if self._on_github else self._stderr
+        self._latest = "Output"
 
     def say(self, text: str) -> None:
+        self._latest = text
         self._log.line(text)
+
+    def detail(self, text: str) -> None:
+        self._latest = text
+        if self._verbose:
+            self._log.line(text)
 
     def conceal(self, secret: str, *, minted: bool) -> None:
         self._scrub.conceal(secret)
@@ -36,18 +46,21 @@ class Reporter(Audience):
     def progress(self, label: str, total_bytes: int) -> AbstractContextManager[activity.Advance]:
         return self._log.progress(label, total_bytes)
 
-    def report(self, stage: Stage | None, result: Result[Any]) -> None:
+    def tool_log(self) -> activity.ToolLog:
+        if self._on_github:
+            return GroupedLog(self._log, self._latest, self._scrub)
+        if self._verbose:
+            return StreamedLog(self._log)
+        return HeldLog(self._log)
+
+    def flush(self) -> None:
+        """For what argparse printed: Python's own flush at exit shows a failure as a traceback."""
+        self._stdout.write("")
+
+    def report(self, stage: Stage | None, result: Result[Any]) -> ExitCode:
         """`result.outputs` is None when the stage stopped before it had any."""
         name = stage.name if stage else "wheel-release"
-        for block in result.blocks:
-            self._results.block(block)
-        for finding in result.findings:
-            if self._on_github:
-                self._log.verbatim(github.annotation(finding, self._scrub))
-            else:
-                self._log.finding(finding)
-        failed = bool(result.exit_code)
-        (self._log if failed else self._results).verdict(name, result.headline, failed=failed)
+        self._show(name, result)
         if self._as_json:
             self._stdout.verbatim(values.json_document(stage, result, self._scrub))
         try:
@@ -56,4 +69,20 @@ class Reporter(Audience):
             github.write_summary(name, result, self._scrub)
         except OSError as cause:
             self._log.line(f"Cannot write the runner's file {cause.filename}: {cause.strerror}.")
-            raise SystemExit(result.exit_code or 2) from cause
+            return result.exit_code or ExitCode.WRONG_CALL
+        if self._stdout.write_error:
+            self._stderr.line(f"Cannot write standard output: {self._stdout.write_error}.")
+            return result.exit_code or ExitCode.SERVICE_FAILED
+        return result.exit_code
+
+    def _show(self, name: str, result: Result[Any]) -> None:
+        for block in result.blocks:
+            self._results.block(block)
+        for finding in result.findings:
+            if self._on_github:
+                self._log.verbatim(github.annotation(finding, self._scrub))
+            else:
+                self._log.finding(finding)
+        failed = bool(result.exit_code)
+        stream = self._log if failed else self._results
+        stream.verdict(name, result.headline, failed=failed)

@@ -2,8 +2,9 @@
 
 import re
 
+from wheel_release.core.secrets import URL_LOGIN
+
 _SHORTEST_SECRET = 4  # hiding less would only make holes in ordinary words
-_URL_CREDENTIALS = re.compile(r"(?<=://)[^/\s]{1,4096}@")
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 _COMMAND_START = re.compile(r"^([^\S\n]*):(?=:)", re.MULTILINE)
@@ -22,7 +23,7 @@ class Scrubber:
         text = _TERMINAL_COLOUR.sub("", text)
         for secret in self._secrets:
             text = text.replace(secret, "***")
-        text = _URL_CREDENTIALS.sub("***@", text).replace("\r\n", "\n")
+        text = URL_LOGIN.sub("***@", text).replace("\r\n", "\n")
         return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 

@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 import threading
 import time
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from wheel_release.core.results import Block, Listing, Table
 from wheel_release.reporting.safe_text import Scrubber, defuse
 
 _BOLD, _RED, _GREEN, _YELLOW = "1", "1;31", "1;32", "1;33"
+_ERASE_LINE = "\r\x1b[2K"
 _BAR_FROM_BYTES = 8 << 20
 _BAR_WIDTH = 15
 _BAR_COLUMNS = _BAR_WIDTH + len("  1000.0/1000.0 MiB 0:00:00")
@@ -24,7 +26,8 @@ _SECONDS_BETWEEN_LOG_LINES = 5
 class Terminal:
     """rich loads only for tables and bars: it takes longer to import than some stages run."""
 
-    def __init__(self, stream: TextIO, scrub: Scrubber) -> None:
+    def __init__(self, stream: TextIO | None, scrub: Scrubber) -> None:
+        stream = stream or io.StringIO()  # None if we were started with it closed
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
         self._stream = stream
@@ -35,15 +38,32 @@ class Terminal:
         )
         self._lock = threading.Lock()
         self._bar_shown = False
+        self._status_shown = False
+        self.write_error = ""
 
-    def verbatim(self, text: str) -> None:
-        erase_bar = "\r\x1b[2K" if self._bar_shown else ""
+    def write(self, text: str) -> None:
+        """Never raises: neither `| head` nor a full disk may stop a release half-way."""
         with self._lock:
             try:
-                self._stream.write(f"{erase_bar}{text}\n")
+                self._stream.write(text)
                 self._stream.flush()
-            except BrokenPipeError:  # `| head` must not stop a release half-way
+            except OSError as cause:
                 os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
+                if not isinstance(cause, BrokenPipeError):
+                    self.write_error = cause.strerror or str(cause)
+
+    def verbatim(self, text: str) -> None:
+        erase = _ERASE_LINE if self._bar_shown or self._status_shown else ""
+        self._status_shown = False
+        self.write(f"{erase}{text}\n")
+
+    def status(self, text: str) -> None:
+        """A line that the next one replaces. A log gets none."""
+        if not self._interactive or self._bar_shown:
+            return
+        width = shutil.get_terminal_size().columns - 1
+        self.write(_ERASE_LINE + self._scrub(text).expandtabs()[:width])
+        self._status_shown = bool(text)
 
     def line(self, text: str, *, label: str = "", style: str = _BOLD) -> None:
         label = defuse(self._scrub(label))

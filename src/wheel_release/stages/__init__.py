@@ -35,7 +35,8 @@ ACTIONS = tuple(name for name in SUMMARIES if name != "init")
 
 def load(name: str) -> Stage:
     module = _module(name)
-    return Stage(name, SUMMARIES[name], module.Inputs, module.Outputs, module.run, module.LIBRARIES)
+    libraries = (*module.LIBRARIES, "psutil")  # which ends child processes after an interrupt
+    return Stage(name, SUMMARIES[name], module.Inputs, module.Outputs, module.run, libraries)
 
 
 def destinations() -> "dict[str, Destination[object]]":

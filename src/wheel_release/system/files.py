@@ -1,11 +1,13 @@
 """Finding the distributions that a user names, and writing files whole or not at all."""
 
+import atexit
 import glob
 import hashlib
 import os
 import shutil
+import stat
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from wheel_release.core import activity, phrases
@@ -16,6 +18,8 @@ WHEEL_SUFFIX = ".whl"
 SDIST_SUFFIX = ".tar.gz"
 DISTRIBUTION_SUFFIXES = (WHEEL_SUFFIX, SDIST_SUFFIX)
 PARTIAL_FILES = ".wheel-release-*.partial"
+
+_partial_files: set[Path] = set()
 
 
 def is_wheel(path: Path) -> bool:
@@ -34,31 +38,48 @@ def find_distributions(patterns: Iterable[str]) -> list[Path]:
 def _expand(pattern: str) -> list[Path]:
     named = Path(pattern)
     if named.is_file():
-        if not named.name.endswith(DISTRIBUTION_SUFFIXES):
+        if not _is_distribution(named):
             message = "This is not a wheel (.whl) or an sdist (.tar.gz). Name only those."
             raise UsageError("not-a-distribution", message, pattern)
         return [named]
-    if pattern and named.exists():
-        matches = [named]
-    else:
-        matches = [
-            Path(match)
-            for alternative in expand_braces(pattern)
-            for match in sorted(glob.glob(alternative, recursive=True))  # noqa: PTH207
-        ]
-    if not matches:
-        message = f"No file or folder matches this, seen from {Path.cwd()}. Check the path."
-        raise UsageError("file-not-found", message, pattern)
-    entries = [entry for m in matches for entry in (sorted(m.iterdir()) if m.is_dir() else [m])]
+    entries: list[Path] = []
+    for match in _matches(pattern):
+        entries += sorted(match.iterdir()) if match.is_dir() else [match]
     files = [entry for entry in entries if not entry.is_dir() and not entry.name.startswith(".")]
-    wanted = [file for file in files if file.name.endswith(DISTRIBUTION_SUFFIXES)]
+    wanted = [file for file in files if _is_distribution(file)]
     if not wanted:
         nested = any(entry.is_dir() for entry in entries)
         remedy = f"For sub-folders, write {pattern}/**." if nested else "Build some first."
         raise UsageError("no-distributions", f"No wheel or sdist is here. {remedy}", pattern)
-    if others := [file.name for file in files if not file.name.endswith(DISTRIBUTION_SUFFIXES)]:
+    for file in wanted:
+        _require_plain_file(file)
+    others = [file.name for file in files if not _is_distribution(file)]
+    if others:
         activity.say(f"Left out, as neither wheel nor sdist: {phrases.some(others)}")
     return wanted
+
+
+def _is_distribution(path: Path) -> bool:
+    return path.name.endswith(DISTRIBUTION_SUFFIXES)
+
+
+def _matches(pattern: str) -> list[Path]:
+    if pattern and Path(pattern).exists():
+        return [Path(pattern)]
+    matches: list[Path] = []
+    for alternative in expand_braces(pattern):
+        matches += map(Path, sorted(glob.glob(alternative, recursive=True)))  # noqa: PTH207
+    if not matches:
+        message = f"No file or folder matches this, seen from {Path.cwd()}. Check the path."
+        raise UsageError("file-not-found", message, pattern)
+    return matches
+
+
+def _require_plain_file(path: Path) -> None:
+    """Opening a pipe would wait for ever. `stat` itself reports a link that leads nowhere."""
+    if not stat.S_ISREG(path.stat().st_mode):
+        message = "This is a pipe or a device, not a file. Remove it, or name only files."
+        raise UsageError("not-a-distribution", message, path)
 
 
 def sha256_of(path: Path) -> str:
@@ -82,6 +103,7 @@ def atomic_path(destination: Path) -> Iterator[Path]:
     """A hidden path to write to, which becomes `destination` if the block ends well."""
     destination.parent.mkdir(parents=True, exist_ok=True)
     partial = destination.with_name(PARTIAL_FILES.replace("*", os.urandom(8).hex()))
+    _partial_files.add(partial)
     try:
         yield partial
         partial.replace(destination)
@@ -91,4 +113,13 @@ def atomic_path(destination: Path) -> Iterator[Path]:
         raise
     finally:
         if partial.exists():
+            partial.unlink()
+        _partial_files.discard(partial)
+
+
+@atexit.register
+def _remove_partial_files() -> None:
+    """Those of threads that an interrupt left behind, waiting on a stalled server."""
+    for partial in list(_partial_files):
+        with suppress(OSError):
             partial.unlink()
