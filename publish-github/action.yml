@@ -6,7 +6,7 @@ inputs:
     description: 'Wheels and sdists: files, folders or globs. One value a line.'
     default: dist
   tag:
-    description: 'The release''s tag, which must exist. Default: the pushed tag.'
+    description: 'The release''s tag. Default: the pushed tag, or see `create-tag`.'
   repository:
     description: The repository that gets the release.
   token:
@@ -16,6 +16,17 @@ inputs:
     description: Markdown in UTF-8, for a release that has no notes yet.
   draft:
     description: Leave the release a draft, so that other jobs can add to it.
+    default: 'false'
+  create-tag:
+    description: Create the tag if it is missing. With no tag, it is `v` and the files' version.
+    default: 'false'
+  commit:
+    description: 'The commit for a new tag. Default: the one being built if the repository is its own, else the tip of the default branch.'
+  generate-notes:
+    description: Let GitHub list the changes, for a release that has no notes yet.
+    default: 'false'
+  replace:
+    description: Replace a dev version's files that have other bytes. No other version's are.
     default: 'false'
   version:
     description: The version of every file. `1.2.0` accepts `1.2.0+cu128`.
@@ -44,6 +55,8 @@ outputs:
     description: The names of the files that were already there, byte for byte.
   url:
     description: The release's page. A draft's changes when it is published.
+  download-url:
+    description: 'The folder that serves the assets once published: `publish-index --base-url`.'
 runs:
   using: docker
   image: ../Dockerfile # zizmor: ignore[unpinned-images]

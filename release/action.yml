@@ -107,6 +107,17 @@ inputs:
   draft:
     description: Leave the release a draft, so that other jobs can add to it.
     default: 'false'
+  create-tag:
+    description: Create the tag if it is missing. With no tag, it is `v` and the files' version.
+    default: 'false'
+  commit:
+    description: 'The commit for a new tag. Default: the one being built if the repository is its own, else the tip of the default branch.'
+  generate-notes:
+    description: Let GitHub list the changes, for a release that has no notes yet.
+    default: 'false'
+  replace:
+    description: Replace a dev version's files that have other bytes. No other version's are.
+    default: 'false'
   to:
     description: 'Where the index is kept: a folder or `s3://BUCKET/PREFIX`. It goes in `simple/` there.'
     default: site

@@ -6,7 +6,7 @@ inputs:
     description: 'Wheels and sdists: files, folders or globs. One value a line.'
     default: dist
   tag:
-    description: 'The release''s tag, which must exist. Default: the pushed tag.'
+    description: 'The release''s tag. Default: the pushed tag, or see `create-tag`.'
   repository:
     description: The repository that gets the release.
   token:
@@ -16,6 +16,17 @@ inputs:
     description: Markdown in UTF-8, for a release that has no notes yet.
   draft:
     description: Leave the release a draft, so that other jobs can add to it.
+    default: 'false'
+  create-tag:
+    description: Create the tag if it is missing. With no tag, it is `v` and the files' version.
+    default: 'false'
+  commit:
+    description: 'The commit for a new tag. Default: the one being built if the repository is its own, else the tip of the default branch.'
+  generate-notes:
+    description: Let GitHub list the changes, for a release that has no notes yet.
+    default: 'false'
+  replace:
+    description: Replace a dev version's files that have other bytes. No other version's are.
     default: 'false'
   version:
     description: The version of every file. `1.2.0` accepts `1.2.0+cu128`.
@@ -49,6 +60,9 @@ outputs:
   url:
     description: The release's page. A draft's changes when it is published.
     value: ${{ steps.stage.outputs.url }}
+  download-url:
+    description: 'The folder that serves the assets once published: `publish-index --base-url`.'
+    value: ${{ steps.stage.outputs.download-url }}
 runs:
   using: composite
   steps:
@@ -78,6 +92,10 @@ runs:
       INPUT_TOKEN: ${{ inputs.token }}
       INPUT_NOTES_FILE: ${{ inputs.notes-file }}
       INPUT_DRAFT: ${{ inputs.draft }}
+      INPUT_CREATE_TAG: ${{ inputs.create-tag }}
+      INPUT_COMMIT: ${{ inputs.commit }}
+      INPUT_GENERATE_NOTES: ${{ inputs.generate-notes }}
+      INPUT_REPLACE: ${{ inputs.replace }}
       INPUT_VERSION: ${{ inputs.version }}
       INPUT_TARGET: ${{ inputs.target }}
       INPUT_REQUIRE: ${{ inputs.require }}

@@ -107,6 +107,17 @@ inputs:
   draft:
     description: Leave the release a draft, so that other jobs can add to it.
     default: 'false'
+  create-tag:
+    description: Create the tag if it is missing. With no tag, it is `v` and the files' version.
+    default: 'false'
+  commit:
+    description: 'The commit for a new tag. Default: the one being built if the repository is its own, else the tip of the default branch.'
+  generate-notes:
+    description: Let GitHub list the changes, for a release that has no notes yet.
+    default: 'false'
+  replace:
+    description: Replace a dev version's files that have other bytes. No other version's are.
+    default: 'false'
   to:
     description: 'Where the index is kept: a folder or `s3://BUCKET/PREFIX`. It goes in `simple/` there.'
     default: site
@@ -194,6 +205,10 @@ runs:
       INPUT_TOKEN: ${{ inputs.token }}
       INPUT_NOTES_FILE: ${{ inputs.notes-file }}
       INPUT_DRAFT: ${{ inputs.draft }}
+      INPUT_CREATE_TAG: ${{ inputs.create-tag }}
+      INPUT_COMMIT: ${{ inputs.commit }}
+      INPUT_GENERATE_NOTES: ${{ inputs.generate-notes }}
+      INPUT_REPLACE: ${{ inputs.replace }}
       INPUT_TO: ${{ inputs.to }}
       INPUT_PUBLIC_URL: ${{ inputs.public-url }}
       INPUT_BASE_URL: ${{ inputs.base-url }}

@@ -1,6 +1,7 @@
 """publish-github against Gitea, a real server that speaks most of GitHub's releases API."""
 
 import time
+from urllib.parse import quote
 
 import pytest
 import requests
@@ -75,3 +76,35 @@ def test_jobs_that_start_together_share_one_draft(gitea, repository, place, dist
     assert [job.finish().ids() for job in jobs] == [[], [], []]
     assert publish_github(gitea, dist, *place)["skipped"] == names(files)
     assert downloads(only_release(gitea, repository)) == contents_of(files)
+
+
+def test_a_nightly_is_tagged_replaced_and_served_from_its_download_url(gitea, dist):
+    repository = gitea.new_repository()
+    [first] = gitea.api("GET", f"/repos/{repository}/commits")
+    gitea.api("POST", f"/repos/{repository}/contents/later.txt", content="eA==")
+    version = "1.3.0.dev202601020304"
+    nightly = ["--repository", repository, "--create-tag", "--commit", first["sha"][:10]]
+    [wheel] = make_wheels(dist, 1, version=f"{version}+cu130")
+    result = publish_github(gitea, wheel, *nightly, "--generate-notes")
+    assert result.ids() == ["github-notes-not-generated"]
+    tag = gitea.api("GET", f"/repos/{repository}/tags/v{version}")
+    assert tag["commit"]["sha"] == first["sha"]
+
+    make_wheels(dist, 1, version=f"{version}+cu130", description="Built again.\n")
+    result = publish_github(gitea, wheel, *nightly, "--replace")
+    release = only_release(gitea, repository)
+    assert (result.ids(), release["draft"], release["prerelease"]) == ([], False, True)
+    assert downloads(release) == contents_of([wheel])
+    assert requests.get(result["download-url"] + quote(wheel.name)).content == wheel.read_bytes()
+
+
+def test_a_tag_in_another_repository_goes_on_its_default_branch(gitea, dist):
+    repository = gitea.new_repository()
+    workflow = {"GITHUB_REPOSITORY": "acme/source", "GITHUB_SHA": "b" * 40}
+    publish_github(
+        gitea, make_wheel(dist), "--repository", repository, "--create-tag", env=workflow
+    )
+    [tip] = gitea.api("GET", f"/repos/{repository}/commits")
+    assert gitea.api("GET", f"/repos/{repository}/tags/v1.2.0")["commit"]["sha"] == tip["sha"]
+    arguments = ["--repository", repository, "--create-tag", "--tag", "v9", "--commit", "b" * 40]
+    assert publish_github(gitea, dist, *arguments, code=2).ids("error") == ["github-commit-missing"]

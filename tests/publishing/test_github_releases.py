@@ -5,7 +5,7 @@ import pytest
 from tests.publishing.fakes.server import Reply, Server
 from tests.publishing.helpers import change, contents_of, make_wheels, names, publish_github, sha256
 from tests.support.dists import make_sdist, make_wheel
-from wheel_release.stages import publish_github as stage
+from wheel_release.remotes.github import settings
 
 
 def test_drafts_then_uploads_then_publishes(github, dist):
@@ -67,7 +67,7 @@ def test_other_bytes_under_a_name_stop_all_uploads(github, dist, gives_digests):
 def test_an_asset_over_the_limit_stops_before_anything_is_made(github, dist, monkeypatch):
     make_wheels(dist, 2)
     last = make_wheel(dist, tag="py399-none-any", description="A long story.\n" * 999)
-    monkeypatch.setattr(stage, "ASSET_SIZE_LIMIT", last.stat().st_size)
+    monkeypatch.setattr(settings, "ASSET_SIZE_LIMIT", last.stat().st_size)
     result = publish_github(github, dist, code=1)
     assert [(f["id"], f["file"]) for f in result["findings"]] == [
         ("github-asset-too-large", last.as_posix())
@@ -82,7 +82,7 @@ def test_a_tag_that_only_starts_like_a_real_one_is_missing(github, dist):
 
 @pytest.mark.parametrize("tag", ["python/v1.2.0+cu128", "v1.2.0#1", "v%31", "versión-1", "2026"])
 def test_a_tag_reaches_github_as_typed(github, dist, tag):
-    github.tags = [tag]
+    github.tags = {tag: github.commits[0]}
     make_wheel(dist)
     for _ in range(2):
         publish_github(github, dist, "--tag", f"refs/tags/{tag}")
@@ -201,12 +201,6 @@ def test_a_name_that_github_alters_is_taken_back(github, dist):
     result = publish_github(github, make_wheel(dist, version="1!1.2.0"), code=1)
     assert result.ids() == ["github-asset-renamed"]
     assert (github.contents(), github.release["draft"]) == ({}, True)
-
-
-def test_a_missing_tag_is_named_where_tags_cannot_be_listed(github, dist):
-    github.fail(lambda request: request.path.endswith("/tags"), Reply(404, {"message": "No"}))
-    result = publish_github(github, make_wheel(dist), "--tag", "v9", code=1)
-    assert result.ids() == ["github-tag-missing"]
 
 
 def test_fields_that_an_older_server_lacks_are_not_asked_for_again(github, dist):

@@ -82,6 +82,7 @@ class Delivery:
     def mark_absent(self, file: Distribution) -> None:
         """The destination took the file, and turns out not to have it."""
         self._uploaded.discard(file)
+        self._present.discard(file)
 
     def result(
         self, outputs: OutputsT, warnings: Sequence[Finding] = (), blocks: Sequence[Block] = ()

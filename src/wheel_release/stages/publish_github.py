@@ -1,43 +1,28 @@
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from wheel_release.checks.gate import GATE_LIBRARIES, GateOptions, publish_if_sound
-from wheel_release.core import phrases
 from wheel_release.core.declarations import Option, Output
-from wheel_release.core.findings import ReleaseError, UsageError, error, stop_on_errors, warning
+from wheel_release.core.findings import Finding, UsageError
 from wheel_release.core.results import Note, Result
-from wheel_release.project.tags import given_or_pushed_tag, tag_name
+from wheel_release.project.tags import given_or_pushed_tag
 from wheel_release.remotes.delivery import Delivery, UploadOutputs
 from wheel_release.remotes.destination import Destination, Publish, Request
-from wheel_release.stages.options import DEFAULT_FILES, DryRun, Files
-from wheel_release.wheels.distribution import Distribution
-
-if TYPE_CHECKING:
-    from wheel_release.remotes.github.release import TagRelease
+from wheel_release.remotes.github import settings
+from wheel_release.stages.options import DEFAULT_FILES, DryRun, Files, Replace
 
 LIBRARIES = (*GATE_LIBRARIES, "pygithub", "requests")
-
-ASSET_SIZE_LIMIT = 2 << 30
-LONGEST_NOTES = 125_000
-
-_REPOSITORY = re.compile(r"[\w-][\w.-]*/(?!\.\.?$)[\w.-]+", re.ASCII)
-_NOT_IN_A_TAG = re.compile(r"[\x00-\x20\x7f~^:?*\[\\\ud800-\udfff]|(^|/)\.|\.\.|^refs/|^/|/$")
-
-
-def _parse_repository(text: str) -> str:
-    if not _REPOSITORY.fullmatch(text.strip()):
-        raise ValueError(f"{text!r} is not a repository. Write OWNER/NAME.")
-    return text.strip()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Outputs(UploadOutputs):
     url: Annotated[str, Output("The release's page. A draft's changes when it is published.")] = ""
+    download_url: Annotated[
+        str, Output("The folder that serves the assets once published: `publish-index --base-url`.")
+    ] = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +32,7 @@ class Github(Destination[Outputs]):
         Option(
             "The repository that gets the release.",
             metavar="OWNER/NAME",
-            parse=_parse_repository,
+            parse=settings.parse_repository,
             env="GITHUB_REPOSITORY",
         ),
     ] = None
@@ -67,38 +52,68 @@ class Github(Destination[Outputs]):
     draft: Annotated[
         bool, Option("Leave the release a draft, so that other jobs can add to it.")
     ] = False
+    create_tag: Annotated[
+        bool,
+        Option("Create the tag if it is missing. With no tag, it is `v` and the files' version."),
+    ] = False
+    commit: Annotated[
+        str | None,
+        Option(
+            "The commit for a new tag. Default: the one being built if the repository is its "
+            "own, else the tip of the default branch.",
+            metavar="SHA",
+            parse=settings.parse_commit,
+        ),
+    ] = None
+    generate_notes: Annotated[
+        bool, Option("Let GitHub list the changes, for a release that has no notes yet.")
+    ] = False
+    replace: Replace = False
+
+    def check_access(self, *, dry_run: bool) -> list[Finding]:
+        settings.require_repository(self.repository)
+        settings.require_token(self.token)
+        settings.read_notes(self.notes_file)
+        if self.commit and not self.create_tag:
+            message = "--commit says where to create the tag. Pass --create-tag with it."
+            raise UsageError("input-invalid", message)
+        return []
 
     @contextmanager
     def plan(self, request: Request) -> Iterator[Publish[Outputs]]:
-        from wheel_release.remotes.github.api import GithubApi
-        from wheel_release.remotes.github.release import TagRelease
+        from wheel_release.remotes.github.api import GithubApi, configured_api_url
+        from wheel_release.remotes.github.release import ReleaseOptions, TagRelease
+        from wheel_release.remotes.github.tag import ReleaseTag
 
-        _refuse_oversized(request.files)
-        tag, notes = _tag(request.tag), _read_notes(self.notes_file)
-        prerelease = any(file.name.version.is_prerelease for file in request.files)
-        api = GithubApi(_repository(self), _token(self))
-        release = TagRelease(api, tag, notes=notes, prerelease=prerelease)
-        plan = release.plan(request.files, to_publish=not self.draft)
-        yield partial(self._publish, Delivery(plan, dry_run=request.dry_run), release, request)
+        settings.refuse_oversized(request.files)
+        tag_name = settings.choose_tag(request.tag, request.files, create=self.create_tag)
+        options = ReleaseOptions(
+            notes=settings.read_notes(self.notes_file),
+            generate_notes=self.generate_notes,
+            keep_draft=self.draft,
+            replace=self.replace,
+        )
+        repository = settings.require_repository(self.repository)
+        api = GithubApi(configured_api_url(), repository, self.token)
+        tag = ReleaseTag(api, tag_name, create=self.create_tag, commit=self.commit)
+        release = TagRelease(api, tag, options)
+        plan = release.plan(request.files)
 
-    def _publish(
-        self, delivery: Delivery, release: "TagRelease", request: Request
-    ) -> Result[Outputs]:
-        if not request.dry_run:
-            with delivery.attempt():
-                for file in delivery.to_upload:
-                    (delivery.mark_uploaded if release.upload(file) else delivery.mark_present)(
-                        file
-                    )
-                release.confirm(request.files)
-                release.finish(request.files, publish=not self.draft)
-        warnings = []
-        if release.has_other_notes:
-            message = f"{release.url} has other notes, which are kept. Edit them there."
-            warnings.append(warning("github-notes-kept", message, self.notes_file or ""))
-        outputs = Outputs(url=release.url, uploaded=delivery.uploaded, skipped=delivery.skipped)
-        state = _state(release.url, self, request, is_published=release.is_published)
-        return delivery.result(outputs, warnings, [Note(state)])
+        def publish() -> Result[Outputs]:
+            delivery = Delivery(plan, dry_run=request.dry_run)
+            if not request.dry_run:
+                with delivery.attempt():
+                    release.put(plan, delivery)
+            outputs = Outputs(
+                uploaded=delivery.uploaded,
+                skipped=delivery.skipped,
+                url=release.url,
+                download_url=release.download_url,
+            )
+            state = Note(release.describe(dry_run=request.dry_run))
+            return delivery.result(outputs, release.warnings, [state])
+
+        yield publish
 
 
 DESTINATION: Destination[Outputs] = Github()
@@ -108,7 +123,7 @@ DESTINATION: Destination[Outputs] = Github()
 class Inputs:
     files: Files = DEFAULT_FILES
     tag: Annotated[
-        str | None, Option("The release's tag, which must exist. Default: the pushed tag.")
+        str | None, Option("The release's tag. Default: the pushed tag, or see `create-tag`.")
     ] = None
     github: Github = Github()
     gate: GateOptions = GateOptions()
@@ -120,67 +135,3 @@ def run(inputs: Inputs) -> Result[Outputs]:
     return publish_if_sound(
         inputs.github, inputs.files, inputs.gate, tag=tag, dry_run=inputs.dry_run
     )
-
-
-def _state(url: str, inputs: Github, request: Request, *, is_published: bool) -> str:
-    if is_published:
-        return f"The release is published: {url}"
-    if request.dry_run:
-        return f"The release would {'be left a draft' if inputs.draft else 'be published'}."
-    return f"The release is a draft, hidden from users: {url}" if url else "No release was made."
-
-
-def _refuse_oversized(files: Sequence[Distribution]) -> None:
-    remedy = "Try rewrite-wheel --shrink, or keep the file in S3 with publish-index."
-    stop_on_errors([
-        error(
-            "github-asset-too-large",
-            f"It has {file.size:,} bytes, and an asset must be under "
-            f"{phrases.size(ASSET_SIZE_LIMIT)}. {remedy}",
-            file.path,
-        )
-        for file in files
-        if file.size >= ASSET_SIZE_LIMIT
-    ])  # fmt: skip
-
-
-def _tag(given: str | None) -> str:
-    tag = tag_name(given or "")
-    if not tag:
-        raise UsageError(
-            "tag-missing", "No tag was given, and no tag started this run. Pass --tag."
-        )
-    if _NOT_IN_A_TAG.search(tag):
-        raise ReleaseError("tag-invalid", f"{tag!r} cannot be a git tag. Give one such as v1.2.3.")
-    return tag
-
-
-def _repository(inputs: Github) -> str:
-    if not inputs.repository:
-        raise UsageError("input-missing", "No repository is set. Pass --repository OWNER/NAME.")
-    return inputs.repository
-
-
-def _token(inputs: Github) -> str:
-    if not inputs.token or not re.fullmatch(r"[!-~]+", inputs.token):
-        raise UsageError(
-            "github-token-missing",
-            "The token is empty, or holds characters that no token has. Pass `token`, or set "
-            "GITHUB_TOKEN.",
-        )
-    return inputs.token
-
-
-def _read_notes(path: Path | None) -> str:
-    if path is None:
-        return ""
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            notes = file.read(LONGEST_NOTES + 1)
-    except UnicodeDecodeError as cause:
-        message = "The notes are not UTF-8. Save the file as UTF-8."
-        raise UsageError("github-notes-invalid", message, path) from cause
-    if len(notes) > LONGEST_NOTES:
-        message = f"GitHub takes at most {LONGEST_NOTES:,} characters of notes. Shorten them."
-        raise UsageError("github-notes-invalid", message, path)
-    return notes.strip("\n") if notes.strip() else ""

@@ -25,11 +25,13 @@ class FakeGithub(Server):
             "GITHUB_REPOSITORY": "acme/demo",
             "GITHUB_REF": "refs/tags/v1.2.0",
         }
-        self.tags = ["v1.2.0"]
+        self.commits = ["a" * 40, "b" * 40, "c" * 40]  # the last is the default branch's tip
+        self.tags = {"v1.2.0": self.commits[0]}
         self.releases = {}
         self.assets = {}
         self.unlisted = set()  # ids of drafts that the list does not show yet
         self.gives_digests = True
+        self.is_public = False
         self.makes_immutable = False
         self.upload_host = self.url
         self._repo = f"{self.url}/api/v3/repos/acme/demo"
@@ -57,18 +59,22 @@ class FakeGithub(Server):
         return self.assets[number]
 
     def answer(self, request):
-        if request.headers["Authorization"] not in (f"token {self.token}", f"Bearer {self.token}"):
+        login = request.headers["Authorization"]
+        is_public_read = not login and request.method == "GET" and self.is_public
+        if not is_public_read and login not in (f"token {self.token}", f"Bearer {self.token}"):
             return Reply(401, {"message": "Bad credentials"})
         routes = {
-            "GET v3": lambda _: Reply(body={"full_name": "acme/demo", "url": self._repo}),
+            "GET v3": self._repository,
             "GET v3/git/ref/tags/(.+)": self._ref,
-            "GET v3/tags": lambda r: self._page(r, self.tags, lambda tag: {"name": tag}),
+            "GET v3/commits": self._commits,
+            "POST v3/releases/generate-notes": self._generate_notes,
             "GET v3/releases": self._list,
             "POST v3/releases": self._create,
             "GET v3/releases/tags/(.+)": self._by_tag,
             r"(?:GET|PATCH|DELETE) v3/releases/(\d+)": self._one_release,
             r"GET v3/releases/(\d+)/assets": self._list_assets,
             r"(?:GET|DELETE) v3/releases/assets/(\d+)": self._one_asset,
+            r"GET /downloads/(\d+)": lambda _, n: Reply(body=self.assets[int(n)]["content"]),
             r"POST uploads/releases/(\d+)/assets": self._upload,
         }
         route = re.sub(r"^/api/(\w+)/repos/acme/demo", r"\1", request.path)
@@ -77,6 +83,24 @@ class FakeGithub(Server):
                 if found := re.fullmatch(pattern, f"{request.method} {route}"):
                     return handle(request, *found.groups())
         return NOT_FOUND
+
+    def _repository(self, _):
+        urls = {"url": self._repo, "html_url": f"{self.url}/acme/demo"}
+        return Reply(body=urls | {"full_name": "acme/demo", "default_branch": "main"})
+
+    def _commits(self, request):
+        revision = request.query["sha"]
+        known = {f"refs/tags/{tag}": commit for tag, commit in self.tags.items()}
+        known["refs/heads/main"] = self.commits[-1]
+        found = [
+            commit for commit in self.commits if commit.startswith(known.get(revision, revision))
+        ]
+        return Reply(body=[{"sha": found[0]}]) if found else NOT_FOUND
+
+    def _generate_notes(self, request):
+        tag = request.json["tag_name"]
+        commit = self.tags.get(tag) or request.json.get("target_commitish", self.commits[-1])
+        return Reply(body={"name": tag, "body": f"Changes up to {commit[:7]}"})
 
     def _ref(self, _, tag):
         return Reply(body={"ref": f"refs/tags/{tag}"}) if tag in self.tags else NOT_FOUND
@@ -113,7 +137,10 @@ class FakeGithub(Server):
             del self.releases[release["id"]]
             return Reply(204)
         if request.method == "PATCH":
-            release |= request.json
+            release |= {"tag_name": f"untagged-{number}"} | request.json
+            if not release["draft"]:
+                commit = release.get("target_commitish", self.commits[-1])
+                self.tags.setdefault(release["tag_name"], commit)
         return Reply(body=self._release_json(release))
 
     def _assets_of(self, number):
@@ -155,6 +182,7 @@ class FakeGithub(Server):
         digest = f"sha256:{hashlib.sha256(asset['content']).hexdigest()}"
         return {key: asset[key] for key in ("id", "name", "state")} | {
             "url": f"{self._repo}/releases/assets/{asset['id']}",
+            "browser_download_url": f"{self.url}/downloads/{asset['id']}",
             "size": len(asset["content"]),
             "digest": digest if self.gives_digests else None,
         }

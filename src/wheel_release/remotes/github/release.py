@@ -1,228 +1,279 @@
-"""The release of one tag: find or draft it, fill it, and publish it last.
-
-GitHub lets several drafts share a tag, and may list a new one late. Jobs that race therefore all
-settle on the oldest draft, and look once more after their uploads.
-"""
+"""Publishing the release of one tag: find or draft it, fill it, and publish it last."""
 
 from collections.abc import Sequence
-
-from github.GithubObject import NotSet
-from github.GitRelease import GitRelease
-from github.GitReleaseAsset import GitReleaseAsset
+from dataclasses import dataclass
+from functools import partial
 
 from wheel_release.core import activity, phrases
-from wheel_release.core.findings import ReleaseError, StageError
+from wheel_release.core.findings import Finding, ReleaseError, StageError, warning
+from wheel_release.remotes.delivery import Delivery
+from wheel_release.remotes.github.answers import Asset, Release
 from wheel_release.remotes.github.api import GithubApi
-from wheel_release.remotes.github.assets import Assets, is_complete, optional_field
+from wheel_release.remotes.github.assets import Assets
+from wheel_release.remotes.github.drafts import Drafts
+from wheel_release.remotes.github.settings import LONGEST_NOTES
+from wheel_release.remotes.github.tag import ReleaseTag
 from wheel_release.remotes.plan import NEVER_REPLACED, UploadPlan, conflict, make_plan
 from wheel_release.remotes.retries import TransientError
 from wheel_release.wheels.distribution import Distribution
 
 MOST_ASSETS = 1000
+MOST_UPLOADS_AN_HOUR = 500
+
+
+@dataclass(frozen=True)
+class ReleaseOptions:
+    notes: str
+    generate_notes: bool
+    keep_draft: bool
+    replace: bool
 
 
 class TagRelease:
-    def __init__(self, api: GithubApi, tag: str, *, notes: str, prerelease: bool) -> None:
-        self.where = f"the release {tag} of {api.repository}"
+    def __init__(self, api: GithubApi, tag: ReleaseTag, options: ReleaseOptions) -> None:
+        self.label = f"the release {tag.name} of {api.repository}"
+        self.warnings: list[Finding] = []
         self._api = api
-        self._assets = Assets(api)
         self._tag = tag
-        self._notes = notes
-        self._prerelease = prerelease
-        self._release: GitRelease | None = None
-        self._rivals: list[GitRelease] = []  # younger drafts of the same tag
-        self._listed: list[GitReleaseAsset] = []
-        self._created: set[int] = set()
+        self._options = options
+        self._assets = Assets(api)
+        self._drafts = Drafts(api, self._assets, tag.name)
+        self._is_prerelease = False
+        self._generated_notes: str | None = None
 
     @property
     def url(self) -> str:
-        return self._release.html_url if self._release else ""
+        release = self._drafts.chosen
+        return release.page_url if release else ""
 
     @property
-    def is_published(self) -> bool:
-        return self._release is not None and not self._release.draft
+    def download_url(self) -> str:
+        return self._api.download_folder(self._tag.name)
+
+    def plan(self, files: Sequence[Distribution]) -> UploadPlan:
+        """Find every refusal that can be known beforehand. Changes nothing."""
+        self._is_prerelease = any(file.name.version.is_prerelease for file in files)
+        self.warnings += self._api.retrying(f"find the tag {self._tag.name}", self._tag.plan)
+        plan = self._api.retrying(f"read {self.label}", partial(self._plan, files))
+        self._warn_of_hourly_limit(plan)
+        self._warn_of_other_notes()
+        return plan
+
+    def put(self, plan: UploadPlan, delivery: Delivery) -> None:
+        for file in plan.missing:
+            if self._upload(file, replace=file in plan.replaced):
+                delivery.mark_uploaded(file)
+            else:
+                delivery.mark_present(file)
+        files = [*plan.present, *plan.missing]
+        self._confirm(files, delivery)
+        self._api.retrying(f"update {self.label}", partial(self._finish, files))
+
+    def describe(self, *, dry_run: bool) -> str:
+        commit = self._tag.create_at
+        new_tag = f", with the new tag {self._tag.name} at {commit}" if commit else ""
+        if self._is_published:
+            return f"The release is published{new_tag}: {self.url}"
+        if dry_run and self._options.keep_draft:
+            return "The release would be left a draft."
+        if dry_run:
+            return f"The release would be published{new_tag}."
+        if self.url:
+            return f"The release is a draft, hidden from users: {self.url}"
+        return "No release was made."
 
     @property
-    def has_other_notes(self) -> bool:
-        written = (self._release and optional_field(self._release, "body")) or ""
-        return bool(self._notes and written.strip()) and written.split() != self._notes.split()
+    def _is_published(self) -> bool:
+        release = self._drafts.chosen
+        return release is not None and not release.is_draft
 
     @property
     def _conflict_remedy(self) -> str:
-        if self.is_published:
+        if self._is_published:
             return NEVER_REPLACED
         return f"The release is still a draft: delete that asset at {self.url}, and run again."
 
-    def plan(self, files: Sequence[Distribution], *, to_publish: bool) -> UploadPlan:
-        """Find every refusal that can be known beforehand. Changes nothing."""
+    def _plan(self, files: Sequence[Distribution]) -> UploadPlan:
+        self._drafts.refresh()
+        remedy, replace = self._conflict_remedy, self._options.replace
+        plan = make_plan(files, self._published_hash, self.label, remedy, replace=replace)
+        self._require_room(plan.missing)
+        if not self._options.keep_draft:
+            self._require_whole_draft(files)
+        return plan
 
-        def attempt() -> UploadPlan:
-            self._refresh()
-            if not self.is_published and not self._api.has_tag(self._tag):
-                raise ReleaseError(
-                    "github-tag-missing",
-                    f"{self._api.repository} has no tag {self._tag!r}, and publishing would make "
-                    "one on the default branch. Push the tag first.",
-                )
-            plan = make_plan(files, self._published_hash, self.where, self._conflict_remedy)
-            self._require_room(plan.missing)
-            if to_publish:
-                self._require_whole_draft(files)
-            return plan
-
-        return self._api.retrying(f"read {self.where}", attempt)
-
-    def upload(self, file: Distribution) -> bool:
+    def _upload(self, file: Distribution, *, replace: bool = False) -> bool:
         """False if another job turns out to have added these bytes."""
-        attempts, maybe_ours = 0, False
+        is_retry = False
+        may_have_arrived = False
 
         def attempt() -> bool:
-            nonlocal attempts, maybe_ours
-            if (attempts := attempts + 1) > 1:
-                self._refresh()
-            release = self._release or self._create_draft()
-            if self._holds(file):
-                return maybe_ours
+            nonlocal is_retry, may_have_arrived
+            if is_retry:
+                self._drafts.refresh()
+            is_retry = True
+            release = self._drafts.chosen or self._create_draft()
+            if self._holds(file, replace=replace):
+                return may_have_arrived
             self._require_room([file])
-            for leftover in self._named(file):
-                self._assets.delete(release, leftover)
-            maybe_ours = True
-            if not self._assets.upload(release, file):
-                maybe_ours = False
-                # The pause lets the other job finish, before its asset counts as a leftover.
-                raise TransientError("another job is uploading under this name")
-            return True
+            for obsolete in self._assets_named(file):
+                self._assets.delete(release, obsolete)
+            may_have_arrived = True
+            if self._assets.upload(release, file):
+                return True
+            may_have_arrived = False
+            # The pause lets the other job finish, before its asset counts as a leftover.
+            raise TransientError("another job is uploading under this name")
 
         return self._api.retrying(f"upload {file.name.file_name}", attempt)
 
-    def confirm(self, files: Sequence[Distribution]) -> None:
+    def _create_draft(self) -> Release:
+        commit = self._tag.create_at
+        return self._drafts.create(self._notes(), prerelease=self._is_prerelease, commit=commit)
+
+    def _confirm(self, files: Sequence[Distribution], delivery: Delivery) -> None:
         """See that the tag's oldest draft holds the files, and move them there if it does not."""
-        filled = self._release
-
-        def lacking() -> list[Distribution]:
-            self._refresh()
-            return [file for file in files if not self._holds(file)]
-
-        def verify() -> None:
-            if absent := lacking():
-                raise TransientError(f"it lacks {phrases.some(f.name.file_name for f in absent)}")
-
-        if absent := self._api.retrying(f"read {self.where}", lacking):
+        filled = self._drafts.chosen
+        absent = self._api.retrying(f"read {self.label}", partial(self._absent, files))
+        if absent:
             activity.say(f"Adding {phrases.count(len(absent), 'file')} again, to {self.url}")
             for file in absent:
-                self.upload(file)
-            self._api.retrying(f"confirm {self.where}", verify)
-        if filled and self._release and filled.id != self._release.id:
-            self._api.retrying("clear a surplus draft", lambda: self._vacate(filled.id, files))
+                delivery.mark_absent(file)
+            for file in absent:
+                self._upload(file)
+            self._api.retrying(f"confirm {self.label}", partial(self._require_present, files))
+            for file in absent:
+                delivery.mark_uploaded(file)
+        chosen = self._drafts.chosen
+        if filled and chosen and filled.id != chosen.id:
+            vacate = partial(self._drafts.vacate, filled.id, files)
+            self._api.retrying("clear a surplus draft", vacate)
 
-    def finish(self, files: Sequence[Distribution], *, publish: bool) -> None:
-        """Add notes where there are none, and publish a draft if asked to."""
+    def _absent(self, files: Sequence[Distribution]) -> list[Distribution]:
+        self._drafts.refresh()
+        return [file for file in files if not self._holds(file)]
 
-        def attempt() -> None:
-            # Read afresh, since an update sends every field and would undo others' edits.
-            release = self._release = self._release and self._api.release(self._release.id)
-            if not release:
-                message = f"Someone deleted {self.where} during the upload. Run again."
-                raise ReleaseError("github-refused", message)
-            written = release.body or ""
-            notes = written if written.strip() else self._notes or written
-            draft = release.draft and not publish
-            prerelease = release.prerelease or (release.draft and self._prerelease)
-            if (notes, draft, prerelease) == (written, release.draft, release.prerelease):
-                return
-            going_live = release.draft and not draft
-            if going_live:
-                self._require_whole_draft(files)
-            # "legacy" goes by version and date, so a fix to an old series does not become Latest.
-            latest = "legacy" if going_live and not prerelease else NotSet
-            self._release = release.update_release(
-                release.name or self._tag, notes, draft, prerelease, make_latest=latest
-            )
+    def _require_present(self, files: Sequence[Distribution]) -> None:
+        names = [file.name.file_name for file in self._absent(files)]
+        if names:
+            raise TransientError(f"it lacks {phrases.some(names)}")
 
-        self._api.retrying(f"update {self.where}", attempt)
+    def _finish(self, files: Sequence[Distribution]) -> None:
+        """Add notes where there are none, and publish a draft unless asked not to."""
+        known = self._drafts.chosen
+        release = self._api.release(known.id) if known else None
+        self._drafts.chosen = release
+        if not release:
+            message = f"Someone deleted {self.label} during the upload. Run again."
+            raise ReleaseError("github-refused", message)
+        changes: dict[str, object] = {}
+        if not release.notes.strip() and self._notes():
+            changes["body"] = self._notes()
+        if release.is_draft and self._is_prerelease and not release.is_prerelease:
+            changes["prerelease"] = True
+        if release.is_draft and not self._options.keep_draft:
+            self._require_whole_draft(files)
+            changes |= self._publishing_changes(release)
+        if changes:
+            self._drafts.chosen = self._api.update(release, changes)
 
-    def _refresh(self) -> None:
-        found = self._api.releases_of(self._tag)
-        known = self._release
-        is_unlisted = known and all(release.id != known.id for release in found)
-        if known and is_unlisted and (still_there := self._api.release(known.id)):
-            found = sorted([*found, still_there], key=lambda release: (release.draft, release.id))
-        self._release, self._rivals = (found[0], found[1:]) if found else (None, [])
-        self._listed = list(self._release.get_assets()) if self._release else []
+    def _publishing_changes(self, draft: Release) -> dict[str, object]:
+        is_prerelease = draft.is_prerelease or self._is_prerelease
+        # "legacy" goes by version and date, so a fix to an old series does not become Latest.
+        changes: dict[str, object] = {
+            "draft": False,
+            "make_latest": "false" if is_prerelease else "legacy",
+        }
+        if not draft.title:
+            changes["name"] = self._tag.name
+        if self._tag.create_at:
+            changes["target_commitish"] = self._tag.create_at
+        return changes
 
-    def _create_draft(self) -> GitRelease:
-        own = self._api.create_draft(self._tag, self._notes, prerelease=self._prerelease)
-        self._release = own
-        self._created.add(own.id)
-        self._refresh()
-        if not self._release:
-            raise TransientError("the new draft is gone")
-        if self._release.id != own.id:
-            self._vacate(own.id, [])
-        return self._release
+    def _notes(self) -> str:
+        """The user's notes, then the generated ones."""
+        if self._options.generate_notes and self._generated_notes is None:
+            generated = self._api.generate_notes(self._tag.name, self._tag.create_at)
+            if generated is None:
+                message = f"{self._api.url} does not generate notes. Pass --notes-file instead."
+                self.warnings.append(warning("github-notes-not-generated", message))
+            self._generated_notes = generated or ""
+        parts = [part for part in (self._options.notes, self._generated_notes) if part]
+        return "\n\n".join(parts)[:LONGEST_NOTES]
 
-    def _vacate(self, draft_id: int, files: Sequence[Distribution]) -> None:
-        """Take these files out of a surplus draft. Delete it if it is ours and then empty."""
-        draft = self._api.release(draft_id)
-        if not draft or not draft.draft:
-            return
-        hashes = {file.name.file_name: file.sha256 for file in files}
-        is_empty = True
-        for asset in list(draft.get_assets()):
-            is_ours = asset.name in hashes and is_complete(asset)
-            if is_ours and self._assets.sha256(asset) == hashes[asset.name]:
-                self._assets.delete(draft, asset)
-            else:
-                is_empty = False
-        if is_empty and draft_id in self._created:
-            self._api.delete(draft.url)
-
-    def _named(self, file: Distribution) -> list[GitReleaseAsset]:
-        return [asset for asset in self._listed if asset.name == file.name.file_name]
+    def _assets_named(self, file: Distribution) -> list[Asset]:
+        return [asset for asset in self._drafts.assets if asset.name == file.name.file_name]
 
     def _published_hash(self, file: Distribution) -> str | None:
         """Gitea takes a name twice. A copy that differs is then the one that counts."""
-        hashes = [self._assets.sha256(asset) for asset in self._named(file) if is_complete(asset)]
-        return min(hashes, key=lambda digest: digest == file.sha256, default=None)
+        copies = [asset for asset in self._assets_named(file) if asset.is_complete]
+        for copy in copies:
+            digest = self._assets.sha256(copy)
+            if digest != file.sha256:
+                return digest
+        return file.sha256 if copies else None
 
-    def _holds(self, file: Distribution) -> bool:
+    def _holds(self, file: Distribution, *, replace: bool = False) -> bool:
         published = self._published_hash(file)
-        if published and published != file.sha256:
-            raise StageError([conflict(file, published, self.where, self._conflict_remedy)])
-        return published is not None
+        if published and published != file.sha256 and not replace:
+            raise StageError([conflict(file, published, self.label, self._conflict_remedy)])
+        return published == file.sha256
 
     def _require_room(self, missing: Sequence[Distribution]) -> None:
         names = {file.name.file_name for file in missing}
-        release = self._release
-        if names and release and not release.draft and optional_field(release, "immutable"):
+        release = self._drafts.chosen
+        if not names:
+            return
+        if release and release.is_immutable and not release.is_draft:
             raise ReleaseError(
                 "github-release-immutable",
-                f"Cannot add {phrases.some(sorted(names))}: {self.where} is published and "
+                f"Cannot add {phrases.some(sorted(names))}: {self.label} is published and "
                 "immutable. Release a new version, with --draft in every job but the last.",
             )
-        if (total := len(names | {asset.name for asset in self._listed})) > MOST_ASSETS and names:
+        total = len(names | {asset.name for asset in self._drafts.assets})
+        if total > MOST_ASSETS:
             raise ReleaseError(
                 "github-too-many-assets",
-                f"There would be {total:,} assets in {self.where}, and GitHub allows "
+                f"There would be {total:,} assets in {self.label}, and GitHub allows "
                 f"{MOST_ASSETS:,}. Spread the files over several releases.",
             )
 
     def _require_whole_draft(self, files: Sequence[Distribution]) -> None:
-        if self.is_published:
+        if self._is_published:
             return
         covered = {file.name.file_name for file in files}
-        covered |= {asset.name for asset in self._listed if is_complete(asset)}
-        if broken := {asset.name for asset in self._listed} - covered:
+        covered |= {asset.name for asset in self._drafts.assets if asset.is_complete}
+        unfinished = {asset.name for asset in self._drafts.assets} - covered
+        if unfinished:
             raise ReleaseError(
                 "github-asset-incomplete",
-                f"Another job has not finished uploading {phrases.some(sorted(broken))} to "
+                f"Another job has not finished uploading {phrases.some(sorted(unfinished))} to "
                 f"{self.url}. Wait for that job or run it again, and publish afterwards.",
             )
-        for rival in self._rivals:
-            if stranded := {asset.name for asset in rival.get_assets()} - covered:
+        for rival in self._drafts.rivals:
+            stranded = {asset.name for asset in self._api.assets(rival)} - covered
+            if stranded:
                 raise ReleaseError(
                     "github-drafts-ambiguous",
-                    f"A second draft of {self._tag}, {rival.html_url}, holds "
+                    f"A second draft of {self._tag.name}, {rival.page_url}, holds "
                     f"{phrases.some(sorted(stranded))}, which {self.url} lacks. Run the job "
                     "that made those files again, or delete one of the drafts.",
                 )
+
+    def _warn_of_hourly_limit(self, plan: UploadPlan) -> None:
+        if len(plan.missing) > MOST_UPLOADS_AN_HOUR:
+            message = (
+                f"GitHub takes {MOST_UPLOADS_AN_HOUR} uploads an hour, and {len(plan.missing):,} "
+                "are planned. When the run stops at that limit, run it again an hour later."
+            )
+            self.warnings.append(warning("github-hourly-limit", message))
+
+    def _warn_of_other_notes(self) -> None:
+        release = self._drafts.chosen
+        written = release.notes.split() if release else []
+        given = self._options.notes.split()
+        if self._options.generate_notes:
+            written = written[: len(given)]  # the generated ones follow ours
+        if given and written and written != given:
+            message = f"{self.url} has other notes, which are kept. Edit them there."
+            self.warnings.append(warning("github-notes-kept", message))

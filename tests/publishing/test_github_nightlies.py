@@ -1,0 +1,143 @@
+"""publish-github as a store of nightlies: new tags, generated notes and replaced builds."""
+
+import subprocess
+
+import pytest
+
+from tests.publishing.helpers import contents_of, publish_github
+from tests.support.dists import make_wheel
+
+NIGHTLY = "1.3.0.dev202601020304"
+ON_A_BRANCH = {"GITHUB_REF": "refs/heads/main", "GITHUB_SHA": "b" * 40}
+
+
+@pytest.fixture(autouse=True)
+def _outside_any_checkout(github, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    github.env |= ON_A_BRANCH
+
+
+def only_release(github):
+    [release] = github.releases.values()
+    return release
+
+
+def test_a_nightly_gets_its_tag_and_is_never_latest(github, dist):
+    files = [make_wheel(dist, version=f"{NIGHTLY}+{label}") for label in ("cu129", "cu130")]
+    planned = publish_github(github, dist, "--create-tag", "--dry-run")
+    assert f"new tag v{NIGHTLY} at {'b' * 40}" in planned.text
+    assert github.writes == []
+
+    result = publish_github(github, dist, "--create-tag")
+    release = only_release(github)
+    assert github.tags[f"v{NIGHTLY}"] == "b" * 40
+    assert (release["draft"], release["prerelease"], release["make_latest"]) == (
+        False,
+        True,
+        "false",
+    )
+    assert github.contents(release) == contents_of(files)
+    folder = f"{github.url}/acme/demo/releases/download/v{NIGHTLY}/"
+    assert result["download-url"] == planned["download-url"] == folder
+    assert publish_github(github, dist, "--create-tag").ids() == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "env", "commit"),
+    [
+        (["--commit", "AAAAAAA"], {}, "a"),
+        (["--repository", "acme/demo"], {"GITHUB_REPOSITORY": "ACME/Demo"}, "b"),
+        (["--repository", "acme/demo"], {"GITHUB_REPOSITORY": "acme/source"}, "c"),
+        ([], {"GITHUB_SHA": ""}, "c"),
+    ],
+    ids=["given", "own repository", "another repository", "no commit known"],
+)
+def test_the_commit_of_a_new_tag(github, dist, arguments, env, commit):
+    github.add_release(tag_name="v1.3.0", target_commitish="d" * 40)  # an earlier job's draft
+    publish_github(github, make_wheel(dist, version="1.3.0"), "--create-tag", *arguments, env=env)
+    assert github.tags["v1.3.0"] == commit * 40
+
+
+def test_on_a_laptop_the_checked_out_commit_is_tagged(github, dist):
+    git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.org"]
+    subprocess.run([*git, "init", "-q"], check=True)
+    subprocess.run([*git, "commit", "-q", "--allow-empty", "-m", "Start"], check=True)
+    head = subprocess.check_output([*git, "rev-parse", "HEAD"], text=True).strip()
+    github.commits.insert(0, head)
+    env = {"GITHUB_SHA": "", "GITHUB_ACTIONS": ""}
+    publish_github(github, make_wheel(dist, version="1.3.0"), "--create-tag", env=env)
+    assert github.tags["v1.3.0"] == head
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "finding"),
+    [
+        (["--create-tag", "--commit", "d" * 40], 2, "github-commit-missing"),
+        (["--create-tag", "--commit", "main"], 2, "input-invalid"),
+        (["--tag", "v1.3.0", "--commit", "a" * 40], 2, "input-invalid"),
+        (["--create-tag", "--tag", "nightly", "--commit", "b" * 40], 1, "github-tag-elsewhere"),
+    ],
+)
+def test_a_wrong_commit_changes_nothing(github, dist, arguments, code, finding):
+    github.tags["nightly"] = "a" * 40
+    result = publish_github(github, make_wheel(dist, version="1.3.0"), *arguments, code=code)
+    assert (result.ids("error"), github.writes) == ([finding], [])
+
+
+def test_a_tag_at_an_earlier_commit_stays_there(github, dist):
+    result = publish_github(github, make_wheel(dist), "--create-tag")
+    assert (result.ids(), github.tags) == (["github-tag-elsewhere"], {"v1.2.0": "a" * 40})
+
+
+def test_files_of_two_versions_need_a_tag(github, dist):
+    make_wheel(dist, "one", "1.3.0")
+    make_wheel(dist, "two", "2.0.0")
+    assert "1.3.0, 2.0.0" in publish_github(github, dist, "--create-tag", code=2).message(
+        "tag-missing"
+    )
+
+
+@pytest.mark.parametrize("drafted_before", [False, True])
+def test_generated_notes_follow_the_users(github, dist, tmp_path, drafted_before):
+    if drafted_before:
+        github.add_release(tag_name="v1.3.0")
+    notes = tmp_path / "notes.md"
+    notes.write_text("Ours\n")
+    wheel = make_wheel(dist, version="1.3.0")
+    for _ in range(2):
+        result = publish_github(
+            github, wheel, "--create-tag", "--generate-notes", "--notes-file", notes
+        )
+        assert (result.ids(), only_release(github)["body"]) == ([], "Ours\n\nChanges up to bbbbbbb")
+
+
+def build_again(dist, version):
+    return make_wheel(dist, version=version, files={"demo/__init__.py": "VALUE = 2\n"})
+
+
+def test_a_dev_version_is_replaced_on_request(github, dist):
+    publish_github(github, make_wheel(dist, version=NIGHTLY), "--create-tag")
+    wheel = build_again(dist, NIGHTLY)
+    refused = publish_github(github, wheel, "--create-tag", code=1)
+    assert "--replace" in refused.message("published-conflict")
+    planned = publish_github(github, wheel, "--create-tag", "--replace", "--dry-run")
+    assert "would be replaced" in planned.text
+
+    assert publish_github(github, wheel, "--create-tag", "--replace")["uploaded"] == [wheel.name]
+    assert github.contents(only_release(github)) == contents_of([wheel])
+
+
+@pytest.mark.parametrize(
+    ("version", "is_immutable", "finding"),
+    [
+        ("1.3.0", False, "published-conflict"),
+        ("1.3.0rc1", False, "published-conflict"),
+        (NIGHTLY, True, "github-release-immutable"),
+    ],
+)
+def test_what_is_never_replaced(github, dist, version, is_immutable, finding):
+    github.makes_immutable = is_immutable
+    publish_github(github, make_wheel(dist, version=version), "--create-tag")
+    github.requests.clear()
+    result = publish_github(github, build_again(dist, version), "--create-tag", "--replace", code=1)
+    assert (result.ids(), github.writes) == ([finding], [])
