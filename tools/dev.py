@@ -1,6 +1,7 @@
 """Set up `.venv` from the hash-locked lists, then do one of the project's chores in it.
 
 python tools/dev.py test [PYTEST ARGUMENTS]   run the tests, in parallel
+python tools/dev.py wine [PYTEST ARGUMENTS]   run them on Windows Python, under Wine
 python tools/dev.py lint                      check style, format and types
 python tools/dev.py run ARGUMENTS             run wheel-release from this checkout
 python tools/dev.py bench [NAME ...]          run benchmarks beside their peers
@@ -33,6 +34,11 @@ def test(arguments: Sequence[str]) -> None:
     install(DEVELOPMENT_LOCK)
     os.environ["PATH"] = os.pathsep.join([str(SCRIPTS), os.environ["PATH"]])
     call("pytest", "--numprocesses=auto", "--dist=loadgroup", *arguments)
+
+
+def wine(arguments: Sequence[str]) -> None:
+    install(DEVELOPMENT_LOCK)
+    call("tests.testbed.wine", *arguments)
 
 
 def lint(arguments: Sequence[str]) -> None:
@@ -101,7 +107,7 @@ def call(module: str, *arguments: str) -> None:
 
 
 CHORES: dict[str, Callable[[Sequence[str]], None]] = {
-    chore.__name__: chore for chore in (test, lint, run, bench, generate, lock)
+    chore.__name__: chore for chore in (test, wine, lint, run, bench, generate, lock)
 }
 
 

@@ -6,6 +6,7 @@ import http.server
 import os
 import re
 import shutil
+import sys
 import tempfile
 import threading
 import uuid
@@ -62,7 +63,7 @@ def pypiserver(folder, *options):
     accounts.save()
     (folder / "packages").mkdir()
     command = [
-        *(require_tool("pypi-server"), "run", "--host", LOOPBACK, "--port", str(port)),
+        *(sys.executable, "-m", "pypiserver", "run", "--host", LOOPBACK, "--port", str(port)),
         *("--passwords", accounts.path, "--authenticate", "update", "--hash-algo", "sha256"),
         *("--disable-fallback", *options, folder / "packages"),
     ]

@@ -1,0 +1,8 @@
+/* Programs built with Rust, such as uv and nh3, need this function, which Wine 8 lacks. */
+#include <windows.h>
+
+BOOLEAN NTAPI SystemFunction036(PVOID buffer, ULONG size);
+
+__declspec(dllexport) BOOL WINAPI ProcessPrng(PBYTE buffer, SIZE_T size) {
+    return SystemFunction036(buffer, (ULONG)size);
+}
