@@ -47,6 +47,8 @@ inputs:
     default: 'false'
   set-local:
     description: Set the local version.
+  set-version:
+    description: Set the version, and move the pins between the wheels given. A local label stays.
   patch:
     description: A recipe of edits, in YAML.
   shrink:
@@ -178,6 +180,7 @@ runs:
       INPUT_REPAIR_EXCLUDE: ${{ inputs.repair-exclude }}
       INPUT_STRIP_LOCAL: ${{ inputs.strip-local }}
       INPUT_SET_LOCAL: ${{ inputs.set-local }}
+      INPUT_SET_VERSION: ${{ inputs.set-version }}
       INPUT_PATCH: ${{ inputs.patch }}
       INPUT_SHRINK: ${{ inputs.shrink }}
       INPUT_NO_VERIFY: ${{ inputs.no-verify }}

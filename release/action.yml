@@ -47,6 +47,8 @@ inputs:
     default: 'false'
   set-local:
     description: Set the local version.
+  set-version:
+    description: Set the version, and move the pins between the wheels given. A local label stays.
   patch:
     description: A recipe of edits, in YAML.
   shrink:

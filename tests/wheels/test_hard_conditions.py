@@ -105,7 +105,7 @@ def test_an_interrupted_rewrite_finishes_when_run_again(source, number):
     ) as child:
         # Well into the work, since Python drops an interrupt that lands in an import's clean-up.
         while child.poll() is None and not any(
-            spool.stat().st_size > 1 << 16 for spool in source.parent.glob(".*/spool")
+            spool.stat().st_size > 1 << 16 for spool in source.parent.glob(".*/.*/spool")
         ):
             time.sleep(0.005)
         child.send_signal(signal.Signals[number])
@@ -115,6 +115,7 @@ def test_an_interrupted_rewrite_finishes_when_run_again(source, number):
         assert (child.returncode, list(source.parent.iterdir())) == (130, [source])
         assert "Traceback" not in log
     assert_installable(run(*arguments)["files"][0])
+    assert [path.name for path in source.parent.iterdir()] == ["demo-1-py3-none-any.whl"]
 
 
 def test_a_read_only_input_folder(source, tmp_path):

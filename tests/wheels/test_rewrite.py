@@ -1,3 +1,4 @@
+import json
 import random
 import struct
 import subprocess
@@ -80,9 +81,11 @@ def test_a_wheel_with_nothing_to_change_and_an_sdist_are_copied(tmp_path):
     assert [(tmp_path / path).read_bytes() for path in outputs] == [s.read_bytes() for s in sources]
 
 
-def test_a_wheel_that_was_only_renamed_is_mended(tmp_path):
+def test_a_wheel_that_was_only_renamed_is_fixed(tmp_path):
     labelled(tmp_path, file_name=PLAIN)
-    rewrite(tmp_path, "--strip-local")
+    log = rewrite(tmp_path, "--strip-local").stderr
+    assert "version in METADATA 1.2.0+cpu → 1.2.0" in log
+    assert "no edits" not in log
     assert run("check-dist", tmp_path / "out").ids() == []
 
 
@@ -114,6 +117,86 @@ def test_a_file_listed_in_two_spellings_is_hashed_afresh(tmp_path):
     assert_installable(tmp_path / "out" / PLAIN)
 
 
+def test_a_rewrite_that_only_fixes_record_says_so(tmp_path):
+    make_wheel(tmp_path / "dist", unrecorded=[("demo/extra.py", "")])
+    make_wheel(tmp_path / "dist", "sound")
+    log = rewrite(tmp_path, "--strip-local").stderr
+    assert (log.count("fixed RECORD"), log.count("no edits")) == (1, 1)
+
+
+def replacing(folder, member, old, new):
+    edit = {"files": f"*.dist-info/{member}", "old": old, "new": new}
+    recipe = folder / "recipe.yml"
+    recipe.write_text(json.dumps({"version": 1, "patches": {"replace-text": edit}}))
+    return "--patch", recipe
+
+
+@pytest.mark.parametrize(
+    ("member", "old", "new", "finding"),
+    [
+        ("METADATA", "Name: demo", "Name: other", "metadata-name-mismatch"),
+        ("METADATA", "Name: demo", "Name: demo\nName: other", "metadata-name-mismatch"),
+        ("METADATA", "Name: demo", "\nName: demo", "metadata-name-mismatch"),
+        ("METADATA", "Version: 1.2.0", "Version: 1.3.0", "metadata-version-mismatch"),
+        ("METADATA", "Version: 1.2.0", "Release: 1.2.0", "metadata-version-mismatch"),
+        ("WHEEL", "py3-none-any", "py2-none-any", "wheel-tag-mismatch"),
+        ("WHEEL", "Tag: ", "Build: 1\nTag: ", "wheel-tag-mismatch"),
+        ("WHEEL", "Wheel-Version: 1", "Wheel-Version: 2", "wheel-file-invalid"),
+        ("WHEEL", "Root-Is-Purelib", "Root", "wheel-file-invalid"),
+    ],
+)
+def test_a_recipe_cannot_make_name_metadata_and_wheel_disagree(tmp_path, member, old, new, finding):
+    make_wheel(tmp_path / "dist")
+    assert rewrite(tmp_path, *replacing(tmp_path, member, old, new), code=1).ids() == [finding]
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("member", "old", "new", "options"),
+    [
+        ("METADATA", "Name: demo", "Name: Demo", {}),
+        ("METADATA", "Version: 9", "Version: 10", {"description": "Version: 9\n"}),
+        ("WHEEL", "py2-none-any", "py3-none-any", {"wheel_tag": "py2-none-any"}),
+        ("WHEEL", "Purelib: true", "Purelib: false", {}),
+    ],
+)
+def test_a_recipe_may_edit_metadata_and_wheel_otherwise(tmp_path, member, old, new, options):
+    make_wheel(tmp_path / "dist", **options)
+    rewrite(tmp_path, *replacing(tmp_path, member, old, new))
+    assert new.encode() in contents(tmp_path / "out" / PLAIN)[f"{INFO}/{member}"]
+    assert run("check-dist", tmp_path / "out").ids() == []
+
+
+def test_a_retag_refuses_metadata_of_another_version(tmp_path):
+    make_wheel(tmp_path, version="1.3.0", stem="demo-1.2.0", file_name=PLAIN)
+    result = run("retag-wheel", tmp_path, "--python-tag", "py311", "--in-place", code=1)
+    assert result.ids() == ["metadata-version-mismatch"]
+
+
+@pytest.mark.parametrize("build", ["", "1-"])
+def test_a_variant_wheel_is_called_one(tmp_path, build):
+    make_wheel(tmp_path / "dist", file_name=f"demo-1.2.0-{build}cp312-abi3-linux_x86_64-cu130.whl")
+    for stage in (["check-dist"], ["rewrite-wheel", "--strip-local"]):
+        message = run(*stage, cwd=tmp_path, code=1).message("filename-invalid")
+        assert "variant wheel, labelled cu130" in message
+
+
+def test_a_bad_build_number_is_not_called_a_variant(tmp_path):
+    make_wheel(tmp_path / "dist", file_name="demo-1.2.0-cu130-py3-none-any.whl")
+    assert "build number" in run("check-dist", cwd=tmp_path, code=1).message("filename-invalid")
+
+
+@pytest.mark.parametrize("label", ["cu12torch2.8cxx11abiTRUE", "2026.01.05", "cu_128"])
+def test_a_label_stays_as_typed(tmp_path, label):
+    labelled(tmp_path)
+    result = rewrite(tmp_path, "--set-local", label)
+    output = tmp_path / f"out/demo-1.2.0+{label}-py3-none-any.whl"
+    assert (result["files"], result["version"]) == ([f"out/{output.name}"], f"1.2.0+{label}")
+    assert f"Version: 1.2.0+{label}\n".encode() in Wheel(output).metadata
+    assert run("check-dist", output, "--strict", "--target", "private").ids() == []
+    uv_install(output, tmp_path / "site")
+
+
 def test_a_bad_crc_stops_every_wheel_of_the_call(tmp_path):
     make_wheel(tmp_path / "dist", "aaa", "1+cpu")
     flip_byte(labelled(tmp_path, stored=["demo/__init__.py"]), b"VALUE")
@@ -127,7 +210,7 @@ def test_a_bad_crc_stops_every_wheel_of_the_call(tmp_path):
     ("member", "finding"),
     [("../up.py", "zip-unsafe-path"), ("demo/__init__.py", "zip-duplicate-member")],
 )
-def test_a_zip_that_no_rewrite_can_mend(tmp_path, member, finding):
+def test_a_zip_that_no_rewrite_can_fix(tmp_path, member, finding):
     labelled(tmp_path, unrecorded=[(member, "")])
     assert rewrite(tmp_path, "--strip-local", code=1).ids("error") == [finding]
 

@@ -1,17 +1,21 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
+from packaging.version import Version
+
 from wheel_release.core import phrases
 from wheel_release.core.declarations import Option, Output
-from wheel_release.core.findings import Finding, UsageError, error, stop_on_errors
+from wheel_release.core.findings import Finding, UsageError, stop_on_errors
 from wheel_release.core.results import Result
 from wheel_release.stages.options import DEFAULT_FILES, Files
 from wheel_release.stages.options.editing import OutputOptions
-from wheel_release.wheels.editing import rewrite
+from wheel_release.system.files import is_wheel
+from wheel_release.system.user_files import read_text
+from wheel_release.wheels.editing import rewrite, versions
 from wheel_release.wheels.editing.batch import Batch
-from wheel_release.wheels.editing.local_version import parse_label, relabel
-from wheel_release.wheels.editing.plan import Plan
+from wheel_release.wheels.editing.local_version import parse_label, relabel, with_label
+from wheel_release.wheels.names import WheelName
 from wheel_release.wheels.scan import Scan
 
 LIBRARIES = ("deflate", "patchelf", "PyYAML", "wheel", "zlib-ng")
@@ -24,6 +28,14 @@ class Edits:
     strip_local: Annotated[bool, Option("Remove the local version, such as `+cu128`.")] = False
     set_local: Annotated[
         str | None, Option("Set the local version.", metavar="LABEL", parse=parse_label)
+    ] = None
+    set_version: Annotated[
+        Version | None,
+        Option(
+            "Set the version, and move the pins between the wheels given. A local label stays.",
+            metavar="VERSION",
+            parse=versions.parse_version,
+        ),
     ] = None
     patch: Annotated[Path | None, Option("A recipe of edits, in YAML.", metavar="FILE")] = None
     shrink: Annotated[bool, Option("Recompress as tightly as deflate allows. Slow.")] = False
@@ -53,36 +65,63 @@ def run(inputs: Inputs) -> Result[Outputs]:
     edits = inputs.edits
     if edits.strip_local and edits.set_local:
         raise UsageError("input-invalid", "Give either --strip-local or --set-local, not both.")
-    if not (edits.strip_local or edits.set_local or edits.patch or edits.shrink):
-        message = "Say what to change: --strip-local, --set-local, --patch or --shrink."
+    if not edits.requested:
+        message = "Say what to change, such as --strip-local, --set-version, or --patch."
         raise UsageError("input-missing", message)
-    batch = Batch(inputs.files, inputs.output.folder())
+    batch = Batch(inputs.files, inputs.output.folder(), _request(edits))
+    findings = _plan_versions(batch, edits) + _plan_contents(batch, edits)
+    stop_on_errors([*findings, *batch.findings])
+    files = _write(batch, edits)
+    findings += batch.findings
+    if edits.set_version:
+        findings += versions.versions_left_behind(files, batch.renamings)
+    headline = f"Wrote {phrases.count(len(files), 'file')}"
+    outputs = Outputs(tuple(files), _first_version(files, edits))
+    return Result(outputs, headline, findings, batch.report(files))
+
+
+def _request(edits: Edits) -> str:
+    """All that decides the output."""
+    recipe = read_text(edits.patch) if edits.patch else ""
+    return repr((replace(edits, patch=None, no_verify=False), recipe))
+
+
+def _plan_versions(batch: Batch, edits: Edits) -> list[Finding]:
     for plan in batch.plans:
+        if edits.set_version:
+            versions.set_version(plan, edits.set_version)
         if edits.strip_local or edits.set_local:
             relabel(plan, edits.set_local)
+    if not edits.set_version:
+        return []
+    versions.move_pins(batch.plans, batch.renamings)
+    return versions.sdists_of_other_versions(batch.sdists, edits.set_version)
+
+
+def _plan_contents(batch: Batch, edits: Edits) -> list[Finding]:
+    findings = []
+    if edits.patch:
+        from wheel_release.wheels.recipes.applying import apply_recipe  # loads PyYAML
+
+        findings = apply_recipe(edits.patch, batch.plans, [each.old for each in batch.finished])
+    for plan in batch.plans:
         if edits.shrink:
             plan.shrink = True
             plan.changes.append(f"recompressed from {phrases.size(plan.wheel.path.stat().st_size)}")
-    unused_patches = _apply_recipe(edits.patch, batch.plans) if edits.patch else []
-    stop_on_errors([*unused_patches, *batch.findings])
-    trusting = edits.no_verify and not edits.shrink  # shrinking inflates everything anyway
-    files = batch.write(lambda plan: Scan() if trusting else rewrite.verify(plan.wheel))
-    version = next((str(plan.name.version) for plan in batch.plans), "")
-    headline = f"Wrote {phrases.count(len(files), 'file')}"
-    return Result(Outputs(tuple(files), version), headline, batch.findings, batch.report(files))
+    return findings
 
 
-def _apply_recipe(recipe: Path, plans: list[Plan]) -> list[Finding]:
-    """Returns an error for each patch that matches no wheel."""
-    from wheel_release.wheels.recipes.applying import STALE_REMEDY, applies_to, apply_patch
-    from wheel_release.wheels.recipes.loading import load_recipe
+def _write(batch: Batch, edits: Edits) -> list[Path]:
+    # Shrinking and unpacking inflate everything anyway.
+    trusts_record = edits.no_verify and not edits.shrink
+    return batch.write(
+        lambda plan: Scan() if trusts_record else rewrite.verify(plan.wheel),
+        rewrite.write,
+    )
 
-    unused = []
-    for patch in load_recipe(recipe):
-        matching = [plan for plan in plans if applies_to(patch, plan)]
-        for plan in matching:
-            apply_patch(patch, plan)
-        if not (matching or patch.optional):
-            message = f"{patch.place}: the patch for {patch.match} matches no wheel. {STALE_REMEDY}"
-            unused.append(error("recipe-stale", message, recipe))
-    return unused
+
+def _first_version(files: list[Path], edits: Edits) -> str:
+    for path in filter(is_wheel, files):
+        name = WheelName.of(path)
+        return with_label(str(name.version), edits.set_local or name.version.local)
+    return ""

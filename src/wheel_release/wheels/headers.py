@@ -34,29 +34,41 @@ class Headers:
 
     def edit(self, name: str, change: Callable[[str], str | None]) -> None:
         """Pass each value through `change`. None removes the field."""
+        wanted_key = name.lower()
         edited = []
         for key, text in self._fields:
-            if key == name.lower() and (new := change(old := _value(text))) != old:
-                if new is None:
-                    continue
-                text = self._line(text.partition(b":")[0].decode(), new)
-            edited.append((key, text))
+            if key != wanted_key:
+                edited.append((key, text))
+                continue
+            old = _value(text)
+            new = change(old)
+            if new == old:
+                edited.append((key, text))
+            elif new is not None:
+                name_as_spelled = text.partition(b":")[0].decode()
+                edited.append((key, self._line(name_as_spelled, new)))
         self._fields = edited
 
     def add(self, name: str, values: Iterable[str]) -> None:
         """After the last field of that name, or else after all fields."""
-        places = [i + 1 for i, (key, _) in enumerate(self._fields) if key == name.lower()]
-        place = max(places, default=len(self._fields))
-        if place and not (last := self._fields[place - 1])[1].endswith(b"\n"):
-            self._fields[place - 1] = (last[0], last[1] + self._line_end)
+        place = len(self._fields)
+        for index, (key, _) in enumerate(self._fields):
+            if key == name.lower():
+                place = index + 1
+        if place:
+            key, text = self._fields[place - 1]
+            if not text.endswith(b"\n"):
+                self._fields[place - 1] = (key, text + self._line_end)
         self._fields[place:place] = [(name.lower(), self._line(name, value)) for value in values]
 
     def set(self, name: str, values: list[str]) -> None:
         """Replace the fields of that name, where they stand."""
-        if self.values(name) != values:
-            old = iter([None] * len(self.values(name)))
-            self.add(name, values)
-            self.edit(name, lambda value: next(old, value))
+        old_values = self.values(name)
+        if old_values == values:
+            return
+        self.add(name, values)
+        outcomes = iter([*(None for _ in old_values), *values])  # the old fields come first
+        self.edit(name, lambda _value: next(outcomes))
 
     def _line(self, name: str, value: str) -> bytes:
         return f"{name}: {value}".encode(errors="surrogateescape") + self._line_end

@@ -20,6 +20,7 @@ from wheel_release.system.files import SDIST_SUFFIX, WHEEL_SUFFIX, is_wheel
 _NAME_CHARACTERS = re.compile(r"[A-Za-z0-9_.+!-]+")
 _LONGEST_NAME = 255
 _ENCODED_PLUS = re.compile("%2[Bb]")
+_PYTHON_TAG = re.compile(r"(?:py|cp|pp|graalpy)\d")
 
 
 def decode_plus(file_name: str) -> str:
@@ -41,6 +42,7 @@ class WheelName:
     @classmethod
     def of(cls, path: Path, file_name: str | None = None) -> "WheelName":
         file_name = file_name or path.name
+        _refuse_variant(path, file_name)
         try:
             _require_plain(file_name)
             parse_wheel_filename(file_name)
@@ -100,16 +102,38 @@ class DistName:
     def is_meant_by(self, stem: str) -> bool:
         """Whether a folder's NAME-VERSION is this file's, however it is spelled."""
         project, _, version = stem.rpartition("-")
-        same_version = canonicalize_version(version) == canonicalize_version(self.version)
-        return same_version and canonicalize_name(project) == self.project
+        return same_project(project, self.project) and same_version(version, self.version)
+
+
+def same_project(one: str, other: str) -> bool:
+    return canonicalize_name(one) == canonicalize_name(other)
+
+
+def same_version(one: Version | str, other: Version | str) -> bool:
+    """However they are spelled. Text that is not a version equals only itself."""
+    return canonicalize_version(one) == canonicalize_version(other)
+
+
+def _refuse_variant(path: Path, file_name: str) -> None:
+    """A variant's label follows the platform, so its Python tag is fourth from the end."""
+    fields = file_name.removesuffix(WHEEL_SUFFIX).split("-")
+    if len(fields) not in (6, 7):
+        return
+    python, _abi, _platform, label = fields[-4:]
+    if _PYTHON_TAG.match(python):
+        message = (
+            f"This is a variant wheel, labelled {label}. Variants (PEP 825) are a draft, and are "
+            f"not supported. Leave it out, or build it with a local version such as +{label}."
+        )
+        raise ReleaseError("filename-invalid", message, path)
 
 
 def _require_plain(file_name: str) -> None:
     if len(file_name) > _LONGEST_NAME:
         raise ValueError(f"It is over {_LONGEST_NAME} characters long")
     if not _NAME_CHARACTERS.fullmatch(file_name):
-        strangers = sorted(set(_NAME_CHARACTERS.sub("", file_name)))
-        raise ValueError(f"It holds {', '.join(map(repr, strangers))}")
+        forbidden = sorted(set(_NAME_CHARACTERS.sub("", file_name)))
+        raise ValueError(f"It holds {', '.join(map(repr, forbidden))}")
 
 
 def _bad_name(path: Path, cause: ValueError, form: str) -> ReleaseError:

@@ -2,38 +2,68 @@
 
 import re
 from fnmatch import fnmatchcase
+from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
 from wheel_release.core import phrases
-from wheel_release.core.findings import error
+from wheel_release.core.findings import Finding, error
 from wheel_release.system.globs import expand_braces
 from wheel_release.wheels.binaries import Binary, Format, Role
 from wheel_release.wheels.distribution import parse_requirement, valid_requirements
 from wheel_release.wheels.editing.plan import Plan
-from wheel_release.wheels.member_paths import any_in
-from wheel_release.wheels.recipes import elf_edits, text_edits
-from wheel_release.wheels.recipes.model import Entry, Files, Patch, RequirementEntry
+from wheel_release.wheels.names import WheelName
+from wheel_release.wheels.recipes import file_edits
+from wheel_release.wheels.recipes.loading import (
+    Entry,
+    Files,
+    Patch,
+    Replacement,
+    RequirementEntry,
+    Rpath,
+    load_recipe,
+)
 from wheel_release.wheels.scan import scan_sound
 
-STALE_REMEDY = "Correct the recipe, or mark the entry optional: true."
+_STALE_REMEDY = "Correct the recipe, or mark the entry optional: true."
 _AFTER_THE_NAME = re.compile(r"[^\w.-]")
 
 
-def applies_to(patch: Patch, plan: Plan) -> bool:
-    return any(fnmatchcase(str(plan.wheel.name), text) for text in expand_braces(patch.match))
+def apply_recipe(recipe: Path, plans: list[Plan], finished: list[WheelName]) -> list[Finding]:
+    """Returns an error for each patch that matches no wheel.
+
+    `finished` has the former names of the wheels that an earlier run has patched already.
+    """
+    names = [*finished, *(plan.wheel.name for plan in plans)]
+    unused = []
+    for patch in load_recipe(recipe):
+        for plan in plans:
+            if _matches(patch, plan.wheel.name):
+                _apply_patch(patch, plan)
+        if not patch.optional and not any(_matches(patch, name) for name in names):
+            cause = f"the patch for {patch.match} matches no wheel"
+            unused.append(error("recipe-stale", f"{patch.place}: {cause}. {_STALE_REMEDY}", recipe))
+    return unused
 
 
-def apply_patch(patch: Patch, plan: Plan) -> None:
+def _matches(patch: Patch, name: WheelName) -> bool:
+    return any(fnmatchcase(str(name), pattern) for pattern in expand_braces(patch.match))
+
+
+def _apply_patch(patch: Patch, plan: Plan) -> None:
     _remove_files(patch, plan)
     _edit_requirements(patch, plan)
-    _replace_text(patch, plan)
-    _edit_libraries(patch, plan)
+    for replacement in patch.replace_text:
+        _replace_text(plan, replacement)
+    for rpath in patch.rpath:
+        _edit_rpath(plan, rpath)
+    for replacement in patch.replace_needed:
+        _replace_needed(plan, replacement)
 
 
 def _stale(plan: Plan, entry: Entry, cause: str) -> None:
     if not entry.optional:
-        message = f"{entry.place}: {cause}. {STALE_REMEDY}"
+        message = f"{entry.place}: {cause}. {_STALE_REMEDY}"
         plan.findings.append(error("recipe-stale", message, plan.wheel.path))
 
 
@@ -54,29 +84,18 @@ def _hint(plan: Plan, pattern: str) -> str:
     return f" (for all that is in the folder, write {folder}**)" if is_folder else ""
 
 
+def _select_all(plan: Plan, entries: list[Files]) -> set[str]:
+    return {path for entry in entries for path in _select(plan, entry)}
+
+
 def _remove_files(patch: Patch, plan: Plan) -> None:
     wheel = plan.wheel
-    doomed = {path for entry in patch.remove for path in _select(plan, entry)}
-    doomed -= {path for entry in patch.keep for path in _select(plan, entry)}
-    if vital := sorted(doomed & {f"{wheel.dist_info}/METADATA", f"{wheel.dist_info}/WHEEL"}):
-        message = f"{patch.place}: no wheel can do without {phrases.some(vital)}. Narrow the glob."
+    unwanted = _select_all(plan, patch.remove) - _select_all(plan, patch.keep)
+    required = sorted(unwanted & {f"{wheel.dist_info}/METADATA", f"{wheel.dist_info}/WHEEL"})
+    if required:
+        message = f"{patch.place}: every wheel needs {phrases.some(required)}. Narrow the glob."
         plan.findings.append(error("recipe-breaks-wheel", message, wheel.path))
-    if not doomed:
-        return
-    plan.removed |= doomed
-    freed = sum(wheel.files[path].size for path in doomed)
-    plan.changes.append(f"removed {phrases.count(len(doomed), 'file')} ({phrases.size(freed)})")
-    gone, left = sorted(doomed), sorted(wheel.files.keys() - plan.removed)
-    plan.removed |= {
-        member.name
-        for member in wheel.members
-        if member.is_folder
-        and any(any_in(gone, f) and not any_in(left, f) for f in _folders_of(member.name))
-    }
-
-
-def _folders_of(path: str) -> list[str]:
-    return [path[: index + 1] for index, character in enumerate(path) if character == "/"]
+    plan.remove(unwanted)
 
 
 def _change_requirement(plan: Plan, entry: RequirementEntry, *, pins: bool) -> None:
@@ -87,7 +106,8 @@ def _change_requirement(plan: Plan, entry: RequirementEntry, *, pins: bool) -> N
     def change(text: str) -> str | None:
         # Parsing every line for every entry would be slow.
         is_named = canonicalize_name(_AFTER_THE_NAME.split(text, maxsplit=1)[0]) == name
-        if not is_named or not (present := parse_requirement(text)):
+        present = parse_requirement(text) if is_named else None
+        if present is None:
             return text
         if wanted.marker and wanted.marker != present.marker:
             return text
@@ -108,10 +128,15 @@ def _edit_requirements(patch: Patch, plan: Plan) -> None:
         _change_requirement(plan, entry, pins=False)
     for entry in patch.pin_requirements:
         _change_requirement(plan, entry, pins=True)
+    if patch.add_requirements:
+        _add_requirements(plan, patch.add_requirements)
+
+
+def _add_requirements(plan: Plan, entries: list[RequirementEntry]) -> None:
     metadata = plan.headers("METADATA")
-    present = set(valid_requirements(metadata) if patch.add_requirements else ())
+    present = set(valid_requirements(metadata))
     added = []
-    for entry in patch.add_requirements:
+    for entry in entries:
         if entry.requirement in present:
             _stale(plan, entry, f"the wheel already requires {entry.text}")
         else:
@@ -122,24 +147,25 @@ def _edit_requirements(patch: Patch, plan: Plan) -> None:
         metadata.add("Requires-Dist", added)
 
 
-def _replace_text(patch: Patch, plan: Plan) -> None:
-    for entry in patch.replace_text:
-        paths = _select(plan, entry)
-        holding = [path for path in paths if text_edits.will_hold(plan, path, entry.old)]
-        if paths and not holding:
-            _stale(plan, entry, f"{entry.old!r} is not in {phrases.some(paths, 3)}")
-        if len(entry.old.encode()) != len(entry.new.encode()) and (
-            binaries := _binaries(plan, holding)
-        ):
-            message = (
-                f"{entry.place}: text of another length would shift the code in "
-                f"{phrases.some(binaries, 3)}. Narrow the glob, or pad the text to the old length."
-            )
-            plan.findings.append(error("recipe-breaks-wheel", message, plan.wheel.path))
-        for path in holding:
-            plan.edits[path].append(text_edits.TextEdit(entry.old, entry.new))
-        if holding:
-            plan.changes.append(f"text {entry.old!r} → {entry.new!r} in {phrases.some(holding, 3)}")
+def _replace_text(plan: Plan, entry: Replacement) -> None:
+    paths = _select(plan, entry)
+    if not paths:
+        return
+    matching = [path for path in paths if file_edits.will_contain(plan, path, entry.old)]
+    if not matching:
+        _stale(plan, entry, f"{entry.old!r} is not in {phrases.some(paths, 3)}")
+        return
+    changes_length = len(entry.old.encode()) != len(entry.new.encode())
+    shifted = _binaries(plan, matching) if changes_length else {}
+    if shifted:
+        message = (
+            f"{entry.place}: text of another length would shift the code in "
+            f"{phrases.some(shifted, 3)}. Narrow the glob, or pad the text to the old length."
+        )
+        plan.findings.append(error("recipe-breaks-wheel", message, plan.wheel.path))
+    for path in matching:
+        plan.edits[path].append(file_edits.TextEdit(entry.old, entry.new))
+    plan.changes.append(f"text {entry.old!r} → {entry.new!r} in {phrases.some(matching, 3)}")
 
 
 def _binaries(plan: Plan, paths: list[str]) -> dict[str, Binary]:
@@ -164,26 +190,29 @@ def _will_need(plan: Plan, path: str, library: Binary) -> tuple[str, ...]:
     """Once the edits planned so far are made."""
     needed = library.needed
     for edit in plan.edits.get(path, ()):
-        if isinstance(edit, elf_edits.NeededEdit):
+        if isinstance(edit, file_edits.NeededEdit):
             needed = edit.renamed(needed)
     return needed
 
 
-def _edit_libraries(patch: Patch, plan: Plan) -> None:
-    for rpath in patch.rpath:
-        if libraries := _libraries(plan, rpath):
-            verb = "gains" if rpath.keeps_existing else "is"
-            plan.changes.append(
-                f"rpath of {phrases.some(libraries, 3)} {verb} {':'.join(rpath.entries)}"
-            )
-        for path in libraries:
-            plan.edits[path].append(elf_edits.RpathEdit(plan.wheel.path, path, rpath))
-    for entry in patch.replace_needed:
-        libraries = _libraries(plan, entry)
-        needing = [path for path, b in libraries.items() if entry.old in _will_need(plan, path, b)]
-        if libraries and not needing:
-            _stale(plan, entry, f"{entry.old} is not needed by {phrases.some(libraries, 3)}")
-        for path in needing:
-            plan.edits[path].append(elf_edits.NeededEdit(plan.wheel.path, path, entry))
-        if needing:
-            plan.changes.append(f"needed {entry.old} → {entry.new} in {phrases.some(needing, 3)}")
+def _edit_rpath(plan: Plan, entry: Rpath) -> None:
+    libraries = _libraries(plan, entry)
+    if not libraries:
+        return
+    for path in libraries:
+        plan.edits[path].append(file_edits.RpathEdit(plan.wheel.path, path, entry))
+    verb = "gains" if entry.keeps_existing else "is"
+    plan.changes.append(f"rpath of {phrases.some(libraries, 3)} {verb} {':'.join(entry.entries)}")
+
+
+def _replace_needed(plan: Plan, entry: Replacement) -> None:
+    libraries = _libraries(plan, entry)
+    if not libraries:
+        return
+    needing = [path for path in libraries if entry.old in _will_need(plan, path, libraries[path])]
+    if not needing:
+        _stale(plan, entry, f"{entry.old} is not needed by {phrases.some(libraries, 3)}")
+        return
+    for path in needing:
+        plan.edits[path].append(file_edits.NeededEdit(plan.wheel.path, path, entry))
+    plan.changes.append(f"needed {entry.old} → {entry.new} in {phrases.some(needing, 3)}")

@@ -1,12 +1,14 @@
 """Reads a patch recipe, and refuses what it does not understand, with the line."""
 
+from dataclasses import dataclass
 from pathlib import Path
+
+from packaging.requirements import Requirement
 
 from wheel_release.core.findings import UsageError
 from wheel_release.system.globs import MemberGlob, expand_braces
 from wheel_release.wheels.distribution import parse_requirement
 from wheel_release.wheels.names import decode_plus
-from wheel_release.wheels.recipes.model import Files, Patch, Replacement, RequirementEntry, Rpath
 from wheel_release.wheels.recipes.yaml_nodes import Node
 
 FORMAT_VERSION = "1"
@@ -16,11 +18,56 @@ _EDITS = ("remove", "keep", "requires", "replace-text", "rpath", "replace-needed
 Fields = dict[str, Node]
 
 
+@dataclass(frozen=True)
+class Entry:
+    place: str  # such as `recipe.yml, line 7`
+    optional: bool
+
+
+@dataclass(frozen=True)
+class Files(Entry):
+    glob: MemberGlob
+
+
+@dataclass(frozen=True)
+class RequirementEntry(Entry):
+    text: str
+    requirement: Requirement
+
+
+@dataclass(frozen=True)
+class Replacement(Files):
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class Rpath(Files):
+    entries: tuple[str, ...]
+    keeps_existing: bool  # `add`, not `set`
+    force: bool | None  # None keeps the kind of rpath that the library has
+
+
+@dataclass(frozen=True)
+class Patch(Entry):
+    match: str
+    remove: list[Files]
+    keep: list[Files]
+    pin_requirements: list[RequirementEntry]
+    add_requirements: list[RequirementEntry]
+    remove_requirements: list[RequirementEntry]
+    replace_text: list[Replacement]
+    rpath: list[Rpath]
+    replace_needed: list[Replacement]
+
+
 def load_recipe(path: Path) -> list[Patch]:
     fields = Node.load(path).fields(("version", "patches"), ())
-    if (version := fields["version"].text().strip()) != FORMAT_VERSION:
+    version = fields["version"].text().strip()
+    if version != FORMAT_VERSION:
         fields["version"].refuse(f"This wheel-release reads version 1, not {version}.")
-    if not (patches := fields["patches"].items()):
+    patches = fields["patches"].items()
+    if not patches:
         fields["patches"].refuse("There are no patches. Add one, or leave out --patch.")
     return [_patch(node) for node in patches]
 
@@ -57,8 +104,9 @@ def _patch(node: Node) -> Patch:
     requires: Fields = {}
     if _items(fields, "requires"):
         requires = fields["requires"].fields((), ("pin", "add", "remove"))
-    lists = [*requires.values(), *(fields[k] for k in _EDITS if k in fields and k != "requires")]
-    if not any(entries.items() for entries in lists):
+    edits_files = any(_items(fields, key) for key in _EDITS if key != "requires")
+    edits_requirements = any(entries.items() for entries in requires.values())
+    if not (edits_files or edits_requirements):
         node.refuse(f"This patch changes nothing. Give it one of {', '.join(_EDITS)}.")
     return Patch(
         node.place,
@@ -85,9 +133,11 @@ def _requirement(node: Node, *, pins: bool = False) -> RequirementEntry:
     text = " ".join(fields["name"].text().split())
     if len(text) > _LONGEST_REQUIREMENT:
         node.refuse(f"The requirement is over {_LONGEST_REQUIREMENT:,} characters. Shorten it.")
-    if (requirement := parse_requirement(text)) is None:
+    requirement = parse_requirement(text)
+    if requirement is None:
         node.refuse(f"{text!r} is not a requirement. Write one like numpy>=2.")
-    if pins and (not requirement.specifier or requirement.marker or requirement.extras):
+    is_plain_pin = requirement.specifier and not (requirement.marker or requirement.extras)
+    if pins and not is_plain_pin:
         node.refuse(f"A pin is a name and a version, like {requirement.name}==1.2.3, and no more.")
     return RequirementEntry(node.place, _is_optional(fields), text, requirement)
 
@@ -104,9 +154,9 @@ def _rpath(node: Node) -> Rpath:
     fields = node.fields(("files",), ("set", "add", "force", "optional"))
     if ("set" in fields) == ("add" in fields):
         node.refuse("An rpath edit has either set or add. Give it one of the two.")
-    paths = [*_items(fields, "set"), *_items(fields, "add")]
-    parts = (part for path in paths for part in path.text(may_be_empty=True).split(":"))
-    entries = tuple(filter(None, map(str.strip, parts)))
+    items = [*_items(fields, "set"), *_items(fields, "add")]
+    joined = ":".join(item.text(may_be_empty=True) for item in items)
+    entries = tuple(part.strip() for part in joined.split(":") if part.strip())
     if not entries and ("add" in fields or fields["set"].is_null):
         node.refuse('The rpath edit has no path. Fill it in; set: "" removes the rpath.')
     return Rpath(

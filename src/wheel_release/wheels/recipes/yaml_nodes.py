@@ -14,7 +14,7 @@ from wheel_release.system.user_files import read_text
 
 _DEEPEST_NESTING = 20
 _MOST_NODES = 100_000
-_CHARACTERS_A_NODE = 100  # a long text counts as many values
+_CHARACTERS_PER_NODE = 100  # a long text counts as many values
 _NOT_A_CHARACTER = re.compile("[\\x00\\ud800-\\udfff]")
 _PASTED_IN = {
     "^```": "a Markdown fence: remove it",
@@ -103,14 +103,17 @@ class Node:
             if name in found:
                 key.refuse(f"The key {name} is given twice. Join the two.")
             found[name] = value
-        if missing := [name for name in required if name not in merged | found]:
-            self.refuse(f"The key {missing[0]} is missing. Add it.")
-        return merged | found
+        fields = merged | found
+        for name in required:
+            if name not in fields:
+                self.refuse(f"The key {name} is missing. Add it.")
+        return fields
 
 
 def _remedy(text: str) -> str:
     for pattern, what in _PASTED_IN.items():
-        if found := re.search(pattern, text, re.MULTILINE):
+        found = re.search(pattern, text, re.MULTILINE)
+        if found:
             line = text.count("\n", 0, found.start()) + 1
             return f"Line {line} has {what}."
     return "Put globs and markers in quotes, and check the indentation."
@@ -132,7 +135,7 @@ def _enforce_limits(text: str, path: Path) -> None:
             anchor, start = open_collections.pop()
             sizes[anchor] = total - start
         elif isinstance(event, yaml.ScalarEvent):
-            sizes[event.anchor] = len(event.value) // _CHARACTERS_A_NODE
+            sizes[event.anchor] = len(event.value) // _CHARACTERS_PER_NODE
             total += sizes[event.anchor]
         total += 1
         if len(open_collections) > _DEEPEST_NESTING or total > _MOST_NODES:

@@ -1,0 +1,183 @@
+"""A run in place that stops after any step finishes when it is run again."""
+
+import contextlib
+import itertools
+import json
+import os
+import shutil
+from pathlib import Path
+from unittest import mock
+
+import pytest
+
+from tests.support.cli import run
+from tests.support.dists import contents, make_sdist, make_wheel
+from wheel_release.wheels.editing import in_place
+
+RECIPE = """
+version: 1
+patches:
+  - replace-text: {files: "*/__init__.py", old: "VALUE", new: "MY_VALUE"}
+  - match: "aaa-1.2.0+cpu-*"
+    requires: {add: numpy}
+"""
+PATCH = ["rewrite-wheel", "--patch", "../recipe.yml"]
+NAMES = ["one/aaa-1.2.0+cpu-py3-none-any.whl", "two/bbb-1.2.0+cpu-py3-none-any.whl"]
+
+
+class Killed(BaseException):
+    """Nothing in the product catches this by name."""
+
+
+@pytest.fixture(autouse=True)
+def recipe(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setattr(os, "fsync", lambda _descriptor: None)  # slow, and invisible to a test
+    (tmp_path / "recipe.yml").write_text(RECIPE)
+
+
+def make_inputs(folder):
+    make_wheel(folder / "one", "aaa", "1.2.0+cpu", headers=["Requires-Dist: bbb==1.2.0"])
+    make_wheel(folder / "two", "bbb", "1.2.0+cpu")
+    return folder
+
+
+def snapshot(folder):
+    paths = folder.rglob("*")
+    return {path.relative_to(folder): path.is_file() and path.read_bytes() for path in paths}
+
+
+@contextlib.contextmanager
+def stopped_after(step, *, killed):
+    """Stops after that many changes to the disk. A killed process makes no more, to clean up."""
+    count = 0
+
+    def counted(change):
+        def wrapper(*arguments, **options):
+            nonlocal count
+            if killed and count >= step:
+                raise Killed
+            result = change(*arguments, **options)
+            count += 1
+            if count == step:
+                raise Killed if killed else KeyboardInterrupt
+            return result
+
+        return wrapper
+
+    with contextlib.ExitStack() as patches:
+        for name in ("mkdir", "replace", "unlink", "rmdir", "fsync"):
+            patches.enter_context(mock.patch.object(os, name, counted(getattr(os, name))))
+        patches.enter_context(mock.patch.object(Path, "write_text", counted(Path.write_text)))
+        yield
+
+
+def interrupt(folder, arguments, step, *, killed):
+    """False if the run has fewer steps."""
+    try:
+        with stopped_after(step, killed=killed):
+            run(*arguments, cwd=folder, code=130)
+    except Killed:
+        pass
+    except AssertionError as failure:
+        if "Wrote" not in str(failure):
+            raise
+        return False
+    return True
+
+
+@pytest.mark.parametrize(
+    ("command", "files", "killed"),
+    [
+        (PATCH, ["one", "two"], True),
+        (PATCH, NAMES, False),
+        ([*PATCH, "--set-version", "2"], NAMES, True),
+        ([*PATCH, "--strip-local"], ["*/*+cpu-*.whl"], True),
+        ([*PATCH, "--set-local", "cu128"], ["**"], False),
+    ],
+)
+def test_a_run_stopped_after_each_step_in_turn(tmp_path, command, files, killed):
+    arguments = [*command, "--in-place", *files]
+    inputs = make_inputs(tmp_path / "inputs")
+    whole = shutil.copytree(inputs, tmp_path / "whole")
+    expected = run(*arguments, cwd=whole).json
+    for step in itertools.count(1):
+        folder = shutil.copytree(inputs, tmp_path / str(step))
+        was_stopped = interrupt(folder, arguments, step, killed=killed)
+        assert run(*arguments, cwd=folder).json == expected, step
+        assert snapshot(folder) == snapshot(whole), step
+        if not was_stopped:
+            break
+    assert step > 15
+
+
+def stop_between_renames(folder, arguments):
+    def rename_one(replacements):
+        in_place.staged_path(replacements[0].source).replace(replacements[0].target)
+        raise KeyboardInterrupt
+
+    with mock.patch.object(in_place, "carry_out", rename_one):
+        run(*arguments, cwd=folder, code=130)
+
+
+def values(folder):
+    wheels = sorted(folder.glob("*/*.whl"))
+    return [contents(path)[f"{path.name[:3]}/__init__.py"].split()[0] for path in wheels]
+
+
+def test_the_journal_is_enough_without_a_cache_and_in_a_moved_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "recipe.yml"))
+    arguments = [*PATCH, "--in-place", "one", "two"]
+    stop_between_renames(make_inputs(tmp_path / "work"), arguments)
+    moved = (tmp_path / "work").rename(tmp_path / "moved")
+    assert "an earlier run" in run(*arguments, cwd=moved).stderr
+    assert values(moved) == [b"MY_VALUE", b"MY_VALUE"]
+
+
+def test_another_command_finishes_the_first_and_then_does_its_own(tmp_path):
+    folder = make_inputs(tmp_path / "work")
+    stop_between_renames(folder, [*PATCH, "--in-place", "one", "two"])
+    run("rewrite-wheel", "--strip-local", "--in-place", "one", "two", cwd=folder)
+    assert values(folder) == [b"MY_VALUE", b"MY_VALUE"]
+    assert [path.name for path in (folder / "two").iterdir()] == ["bbb-1.2.0-py3-none-any.whl"]
+
+
+def test_a_wheel_that_was_built_again_meanwhile_is_not_lost(tmp_path):
+    folder = make_inputs(tmp_path / "work")
+    arguments = [*PATCH, "--in-place", "one", "two"]
+    stop_between_renames(folder, arguments)
+    make_wheel(folder / "two", "bbb", "1.2.0+cpu", files={"bbb/__init__.py": "VALUE2 = 2"})
+    run(*arguments, cwd=folder)
+    assert values(folder) == [b"MY_VALUE", b"MY_VALUE2"]
+
+
+def test_fresh_inputs_or_a_changed_recipe_are_patched(tmp_path):
+    arguments = [*PATCH, "--in-place", "one", "two"]
+    for _ in range(2):
+        folder = make_inputs(tmp_path / "work")
+        make_sdist(folder / "one")
+        assert len(run(*arguments, cwd=folder)["files"]) == 3
+        assert values(folder) == [b"MY_VALUE", b"MY_VALUE"]
+    (tmp_path / "recipe.yml").write_text(RECIPE.replace("numpy", "scipy"))
+    run(*arguments, cwd=folder)
+    assert values(folder) == [b"MY_MY_VALUE", b"MY_MY_VALUE"]
+
+
+def test_a_name_that_no_run_has_replaced_is_still_missing(tmp_path):
+    folder = make_inputs(tmp_path / "work")
+    strip = ["rewrite-wheel", "--strip-local", "--in-place"]
+    run(*strip, *NAMES, cwd=folder)
+    assert run(*strip, "one/typo.whl", cwd=folder, code=2).ids() == ["file-not-found"]
+    assert run(*strip, "--shrink", *NAMES, cwd=folder, code=2).ids() == ["file-not-found"]
+
+
+def test_old_receipts_are_removed(tmp_path):
+    strip = ["rewrite-wheel", "--strip-local", "--in-place"]
+    folder = make_inputs(tmp_path / "work")
+    run(*strip, "one", cwd=folder)
+    [old] = tmp_path.glob("cache/**/*.json")
+    os.utime(old, (0, 0))
+    run(*strip, "two", cwd=folder)
+    [new] = tmp_path.glob("cache/**/*.json")
+    assert json.loads(new.read_text())["target"] == "bbb-1.2.0-py3-none-any.whl"
+    assert not old.parent.exists()
