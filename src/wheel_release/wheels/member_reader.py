@@ -1,8 +1,9 @@
 """Streams one member of a zip in bounded memory, with random access for the binary readers."""
 
 import copy
+from collections import deque
 from collections.abc import Callable, Iterator
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 from zlib_ng import zlib_ng
 
@@ -12,6 +13,7 @@ from wheel_release.wheels.zip_format import STORED, Member
 CHUNK_BYTES = 1 << 20
 _INPUT_BYTES = 1 << 18
 _MOST_CHECKPOINTS = 64
+_RECENT_CHUNKS = 4
 _RAW_DEFLATE = -15
 
 
@@ -33,7 +35,13 @@ def read_if_sound(file: BinaryIO, member: Member) -> bytes | None:
             return None
         if not inflater.eof or inflater.unused_data:
             return None
-    return content if len(content) == member.size and zlib_ng.crc32(content) == member.crc else None
+    is_sound = len(content) == member.size and zlib_ng.crc32(content) == member.crc
+    return content if is_sound else None
+
+
+class _Chunk(NamedTuple):
+    offset: int
+    data: bytes
 
 
 class _Cursor:
@@ -42,9 +50,9 @@ class _Cursor:
     def __init__(self, file: BinaryIO, member: Member) -> None:
         self._file, self._member = file, member
         self._consumed = 0
-        self._inflater: Any = (
-            None if member.method == STORED else zlib_ng.decompressobj(wbits=_RAW_DEFLATE)
-        )
+        self._inflater: Any = None
+        if member.method != STORED:
+            self._inflater = zlib_ng.decompressobj(wbits=_RAW_DEFLATE)
         self.position = 0
 
     def copy(self) -> "_Cursor":
@@ -62,7 +70,8 @@ class _Cursor:
         return chunk
 
     def _input(self, most: int) -> bytes:
-        if (left := self._member.compressed_size - self._consumed) == 0:
+        left = self._member.compressed_size - self._consumed
+        if left == 0:
             return b""
         self._file.seek(self._member.data_offset + self._consumed)
         data = self._file.read(min(most, left))
@@ -103,7 +112,9 @@ class MemberReader:
         self._behind = self._front
         self._checkpoints = [_Cursor(file, member)] if member.size > CHUNK_BYTES else []
         self._crc = 0
-        self._chunk, self._chunk_offset = b"", 0
+        # Readers come back to a binary's start, and to what they have just passed.
+        self._first = _Chunk(0, b"")
+        self._recent: deque[_Chunk] = deque(maxlen=_RECENT_CHUNKS)
         self._whole = b""  # a member of one chunk needs no checkpoint
 
     @classmethod
@@ -126,8 +137,8 @@ class MemberReader:
             return self._whole[offset:end]
         parts = []
         while offset < end:
-            self._load_chunk_at(offset)
-            parts.append(self._chunk[offset - self._chunk_offset : end - self._chunk_offset])
+            chunk = self._chunk_at(offset)
+            parts.append(chunk.data[offset - chunk.offset : end - chunk.offset])
             offset += len(parts[-1])
         return b"".join(parts)
 
@@ -148,23 +159,29 @@ class MemberReader:
         if not self._front.ended_cleanly():
             raise DamagedMemberError("has compressed data that does not end where declared")
 
-    def _load_chunk_at(self, offset: int) -> None:
-        if 0 <= offset - self._chunk_offset < len(self._chunk):
-            return
+    def _chunk_at(self, offset: int) -> _Chunk:
+        for chunk in (*self._recent, self._first):
+            if 0 <= offset - chunk.offset < len(chunk.data):
+                return chunk
         if offset >= self._front.position:
-            cursor = self._front
-            while cursor.position <= offset:
-                if (
-                    cursor.position - self._checkpoints[-1].position
-                    > self.size // _MOST_CHECKPOINTS
-                ):
-                    self._checkpoints.append(cursor.copy())
-                self._chunk = self._advance()
+            self._read_on_to(offset)
         else:
-            nearest = next(c for c in reversed(self._checkpoints) if c.position <= offset)
-            if not nearest.position <= self._behind.position <= offset:
-                self._behind = nearest.copy()
-            cursor = self._behind
-            while cursor.position <= offset:
-                self._chunk = cursor.next_chunk()
-        self._chunk_offset = cursor.position - len(self._chunk)
+            self._read_again_to(offset)
+        return self._recent[0]
+
+    def _read_on_to(self, offset: int) -> None:
+        while self._front.position <= offset:
+            position = self._front.position
+            if position - self._checkpoints[-1].position > self.size // _MOST_CHECKPOINTS:
+                self._checkpoints.append(self._front.copy())
+            self._recent.appendleft(_Chunk(position, self._advance()))
+            if position == 0:
+                self._first = self._recent[0]
+
+    def _read_again_to(self, offset: int) -> None:
+        nearest = next(saved for saved in reversed(self._checkpoints) if saved.position <= offset)
+        if not nearest.position <= self._behind.position <= offset:
+            self._behind = nearest.copy()
+        while self._behind.position <= offset:
+            chunk = _Chunk(self._behind.position, self._behind.next_chunk())
+        self._recent.appendleft(chunk)

@@ -1,15 +1,19 @@
-"""One pass over a wheel's members that checks CRCs, hashes, and reads native binaries."""
+"""One pass over a wheel's members that checks CRCs, hashes, and reads binaries and GPU code."""
 
 import hashlib
 import io
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import BinaryIO
 
 from wheel_release.core import activity
 from wheel_release.core.activity import Advance
 from wheel_release.system.parallel import core_count, map_threads, stop_if_abandoned
+from wheel_release.wheels import obfuscation
 from wheel_release.wheels.binaries import MAGICS, Binary, read_binary
+from wheel_release.wheels.gpu.model import GpuCode, GpuCodeError
+from wheel_release.wheels.gpu.reading import may_hold_gpu_code, read_gpu_code
+from wheel_release.wheels.lfs import is_lfs_pointer
 from wheel_release.wheels.member_reader import (
     CHUNK_BYTES,
     DamagedMemberError,
@@ -30,6 +34,15 @@ class Scan:
     hashes: dict[str, str] = field(default_factory=dict)  # by path, as RECORD spells them
     binaries: dict[str, Binary] = field(default_factory=dict)
     damage: dict[Member, str] = field(default_factory=dict)
+    obfuscated: dict[str, str] = field(default_factory=dict)  # by path, the tool that did it
+    lfs_pointers: set[str] = field(default_factory=set)
+    gpu: dict[str, GpuCode] = field(default_factory=dict)
+    gpu_errors: dict[str, GpuCodeError] = field(default_factory=dict)
+
+    @property
+    def broken_kernels(self) -> set[str]:
+        """The paths of GPU code that no driver could load."""
+        return {path for path, error in self.gpu_errors.items() if error.is_damage}
 
 
 def scan(
@@ -50,7 +63,14 @@ def scan(
         map_threads(scanner.read_batch, _batches(chosen), workers)
     found = scanner.result
     damage = sorted(found.damage.items(), key=lambda item: item[0].data_offset)
-    return Scan(found.hashes, dict(sorted(found.binaries.items())), dict(damage))
+    # Threads finish in any order.
+    return replace(
+        found,
+        binaries=dict(sorted(found.binaries.items())),
+        damage=dict(damage),
+        gpu=dict(sorted(found.gpu.items())),
+        gpu_errors=dict(sorted(found.gpu_errors.items())),
+    )
 
 
 def scan_sound(
@@ -86,30 +106,57 @@ class _Scanner:
 
     def _read(self, file: BinaryIO, member: Member, algorithm: str) -> bytes:
         hasher = hashlib.new(algorithm)
+        is_source = obfuscation.is_scanned(member.name, member.size)
+        source: list[bytes] = []
 
         def consume(chunk: bytes) -> None:
             hasher.update(chunk)
+            if is_source:
+                source.append(chunk)
             self._advance(len(chunk))
 
         content = read_if_sound(file, member) if member.size < _SMALL_BYTES else None
-        if content is not None:
-            consume(content)
-            if self._binaries and content.startswith(MAGICS):
-                self._note_binary(member, MemberReader.of_stored(io.BytesIO(content)))
-            return hasher.digest()
-        reader = MemberReader(file, member, consume if self._hashes else None)
-        if self._binaries:
-            self._note_binary(member, reader)
-        if self._hashes:
-            for _ in reader.chunks():
-                pass
+        if content is None:
+            self._stream(file, member, consume)
         else:
-            self._advance(member.size)
+            consume(content)
+            self._look_into_small(member.name, content)
+        obfuscator = obfuscation.find_obfuscator(b"".join(source)) if source else None
+        if obfuscator:
+            self.result.obfuscated[member.name] = obfuscator
         return hasher.digest()
 
-    def _note_binary(self, member: Member, reader: MemberReader) -> None:
-        if binary := read_binary(member.name, reader):
-            self.result.binaries[member.name] = binary
+    def _stream(self, file: BinaryIO, member: Member, consume: Callable[[bytes], None]) -> None:
+        reader = MemberReader(file, member, consume if self._hashes else None)
+        if self._binaries:
+            self._look_into(member.name, reader)
+        if not self._hashes:
+            self._advance(member.size)
+            return
+        for _ in reader.chunks():
+            pass
+
+    def _look_into_small(self, path: str, content: bytes) -> None:
+        if not self._binaries:
+            return
+        if is_lfs_pointer(content):
+            self.result.lfs_pointers.add(path)
+        if content.startswith(MAGICS) or may_hold_gpu_code(path, content):
+            self._look_into(path, MemberReader.of_stored(io.BytesIO(content)))
+
+    def _look_into(self, path: str, reader: MemberReader) -> None:
+        # GPU code first: it is read on the way to the tables near a library's end.
+        try:
+            code = read_gpu_code(path, reader)
+        except GpuCodeError as error:
+            # A copy, since the traceback would keep the reader and its chunks alive.
+            self.result.gpu_errors[path] = type(error)(str(error))
+        else:
+            if code:
+                self.result.gpu[path] = code
+        binary = read_binary(path, reader)
+        if binary:
+            self.result.binaries[path] = binary
 
 
 def _batches(members: list[Member]) -> Iterator[list[Member]]:
