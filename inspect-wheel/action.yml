@@ -9,7 +9,7 @@ inputs:
     description: Count the members that match. One value a line.
 outputs:
   wheels:
-    description: 'For each wheel: `file`, `name`, `version`, `tags`, `size`, `unpacked-size`, `members` (a number) and `binaries`.'
+    description: 'For each wheel: `file`, `name`, `version`, `tags`, `size`, `unpacked-size`, `members` (a number), `binaries` and `gpu`.'
   counts:
     description: For each glob, its matches in all wheels.
 runs:

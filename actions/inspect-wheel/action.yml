@@ -11,7 +11,7 @@ inputs:
     description: 'The Python 3.11 or newer that runs wheel-release itself, as a path or a command. Default: one that is installed, or else one that is fetched.'
 outputs:
   wheels:
-    description: 'For each wheel: `file`, `name`, `version`, `tags`, `size`, `unpacked-size`, `members` (a number) and `binaries`.'
+    description: 'For each wheel: `file`, `name`, `version`, `tags`, `size`, `unpacked-size`, `members` (a number), `binaries` and `gpu`.'
     value: ${{ steps.stage.outputs.wheels }}
   counts:
     description: For each glob, its matches in all wheels.
@@ -41,4 +41,4 @@ runs:
       MSYS2_ENV_CONV_EXCL: INPUT_
       INPUT_FILES: ${{ inputs.files }}
       INPUT_COUNT: ${{ inputs.count }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" inspect-wheel psutil zlib-ng
+    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" inspect-wheel psutil zlib-ng zstandard

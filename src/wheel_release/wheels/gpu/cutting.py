@@ -130,7 +130,7 @@ def _cut_member(path: str, gpus: Sequence[str], plan: Plan, copy: Path) -> None:
     plan.changes.append(f"dropped {phrases.size(dropped.total())} from {path}: {names}")
     if is_signed:
         message = f"The cut voids the signature of {path}. Sign it afterwards."
-        plan.findings.append(warning("signature-dropped", message, plan.wheel.path))
+        plan.findings.append(warning("gpu-cut-voids-signature", message, plan.wheel.path))
 
 
 def _cut(file: BinaryIO, container: Container, kept: set[str]) -> Counter[str]:

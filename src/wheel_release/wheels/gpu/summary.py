@@ -10,7 +10,8 @@ from wheel_release.wheels.binaries import Role
 from wheel_release.wheels.gpu import targets
 from wheel_release.wheels.gpu.model import GpuCode
 from wheel_release.wheels.gpu.targets import Support
-from wheel_release.wheels.scan import Scan
+from wheel_release.wheels.scan import Scan, scan
+from wheel_release.wheels.wheel import Wheel
 
 LOOSE_KERNELS = "loose kernels"
 
@@ -88,6 +89,10 @@ class WheelGpuCode:
         hosts = [path for path, binary in scanned.binaries.items() if binary.role is not Role.DATA]
         return cls(scanned.gpu, frozenset(map(_stem, hosts)))
 
+    @classmethod
+    def read(cls, wheel: Wheel) -> "WheelGpuCode":
+        return cls.of(scan(wheel, hashes=False, binaries=True))
+
     @property
     def binaries(self) -> list[GpuBinary]:
         return group(self.codes)
@@ -101,7 +106,7 @@ class WheelGpuCode:
         return f"Unpacked, its GPU code has {phrases.size(sizes.total())}: {phrases.some(shares)}."
 
     def gpus_lost_since(self, earlier: "WheelGpuCode") -> dict[str, list[str]]:
-        """For each binary of the other wheel, the GPUs that its counterpart here does not run on."""
+        """For each binary of the other wheel, the GPUs that its counterpart here has lost."""
         binaries = self.binaries
         by_stem: dict[str, list[GpuBinary]] = {stem: [] for stem in self.host_binaries}
         for binary in binaries:
