@@ -19,6 +19,8 @@ inputs:
     description: Set the version, and move the pins between the wheels given. A local label stays.
   patch:
     description: A recipe of edits, in YAML.
+  keep-gpu:
+    description: Cut NVIDIA code down to what these GPUs load, named as `sm_90` or `9.0`. One value a line.
   shrink:
     description: Recompress as tightly as deflate allows. Slow.
     default: 'false'

@@ -51,6 +51,8 @@ inputs:
     description: Set the version, and move the pins between the wheels given. A local label stays.
   patch:
     description: A recipe of edits, in YAML.
+  keep-gpu:
+    description: Cut NVIDIA code down to what these GPUs load, named as `sm_90` or `9.0`. One value a line.
   shrink:
     description: Recompress as tightly as deflate allows. Slow.
     default: 'false'
@@ -182,6 +184,7 @@ runs:
       INPUT_SET_LOCAL: ${{ inputs.set-local }}
       INPUT_SET_VERSION: ${{ inputs.set-version }}
       INPUT_PATCH: ${{ inputs.patch }}
+      INPUT_KEEP_GPU: ${{ inputs.keep-gpu }}
       INPUT_SHRINK: ${{ inputs.shrink }}
       INPUT_NO_VERIFY: ${{ inputs.no-verify }}
       INPUT_PLATFORM_TAG: ${{ inputs.platform-tag }}

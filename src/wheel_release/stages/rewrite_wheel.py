@@ -15,10 +15,11 @@ from wheel_release.system.user_files import read_text
 from wheel_release.wheels.editing import rewrite, versions
 from wheel_release.wheels.editing.batch import Batch
 from wheel_release.wheels.editing.local_version import parse_label, relabel, with_label
+from wheel_release.wheels.gpu.cutting import KeepGpu, keep_gpus
 from wheel_release.wheels.names import WheelName
 from wheel_release.wheels.scan import Scan
 
-LIBRARIES = ("deflate", "patchelf", "PyYAML", "wheel", "zlib-ng")
+LIBRARIES = ("deflate", "patchelf", "PyYAML", "wheel", "zlib-ng", "zstandard")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +39,7 @@ class Edits:
         ),
     ] = None
     patch: Annotated[Path | None, Option("A recipe of edits, in YAML.", metavar="FILE")] = None
+    keep_gpu: KeepGpu = ()
     shrink: Annotated[bool, Option("Recompress as tightly as deflate allows. Slow.")] = False
     no_verify: Annotated[
         bool, Option("Trust the CRCs and RECORD's hashes of members that do not change.")
@@ -105,6 +107,8 @@ def _plan_contents(batch: Batch, edits: Edits) -> list[Finding]:
 
         findings = apply_recipe(edits.patch, batch.plans, [each.old for each in batch.finished])
     for plan in batch.plans:
+        if edits.keep_gpu:
+            keep_gpus(plan, edits.keep_gpu)
         if edits.shrink:
             plan.shrink = True
             plan.changes.append(f"recompressed from {phrases.size(plan.wheel.path.stat().st_size)}")
