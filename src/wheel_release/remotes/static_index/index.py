@@ -97,7 +97,7 @@ class StaticIndex:
             with self._editing(page_name):
                 page = IndexPage.load(self._store.read(page_name), project)
                 page.with_links(new_links)  # a page that cannot take them stops the plan
-                parsed = page.parse()
+                parsed = page._parsed
                 entries += [replace(e, href=urljoin(parsed.base, e.href)) for e in parsed.entries]
         return entries
 
@@ -176,7 +176,7 @@ class StaticIndex:
     ) -> None:
         def change(stored: bytes | None) -> bytes:
             page = IndexPage.load(stored, project)
-            hashes = {entry.name: entry.sha256 for entry in page.parse().entries}
+            hashes = {entry.name: entry.sha256 for entry in page.links}
             for file in files:  # with --base-url, only the page can settle a race for a name
                 if (published := hashes.get(file.name.file_name)) and published != file.sha256:
                     raise StageError([conflict(file, published, self._store.label)])
