@@ -21,6 +21,8 @@ inputs:
     description: A recipe of edits, in YAML.
   keep-gpu:
     description: Cut NVIDIA code down to what these GPUs load, named as `sm_90` or `9.0`. One value a line.
+  exec:
+    description: A shell command to run in each unpacked wheel, after the other edits. `{project}` is the current folder.
   shrink:
     description: Recompress as tightly as deflate allows. Slow.
     default: 'false'

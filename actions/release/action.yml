@@ -53,6 +53,8 @@ inputs:
     description: A recipe of edits, in YAML.
   keep-gpu:
     description: Cut NVIDIA code down to what these GPUs load, named as `sm_90` or `9.0`. One value a line.
+  exec:
+    description: A shell command to run in each unpacked wheel, after the other edits. `{project}` is the current folder.
   shrink:
     description: Recompress as tightly as deflate allows. Slow.
     default: 'false'
@@ -185,6 +187,7 @@ runs:
       INPUT_SET_VERSION: ${{ inputs.set-version }}
       INPUT_PATCH: ${{ inputs.patch }}
       INPUT_KEEP_GPU: ${{ inputs.keep-gpu }}
+      INPUT_EXEC: ${{ inputs.exec }}
       INPUT_SHRINK: ${{ inputs.shrink }}
       INPUT_NO_VERIFY: ${{ inputs.no-verify }}
       INPUT_PLATFORM_TAG: ${{ inputs.platform-tag }}

@@ -1,4 +1,5 @@
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +15,7 @@ from wheel_release.system.files import is_wheel
 from wheel_release.system.user_files import read_text
 from wheel_release.wheels.editing import rewrite, versions
 from wheel_release.wheels.editing.batch import Batch
+from wheel_release.wheels.editing.command import write_with_command
 from wheel_release.wheels.editing.local_version import parse_label, relabel, with_label
 from wheel_release.wheels.gpu.cutting import KeepGpu, keep_gpus
 from wheel_release.wheels.names import WheelName
@@ -40,6 +42,14 @@ class Edits:
     ] = None
     patch: Annotated[Path | None, Option("A recipe of edits, in YAML.", metavar="FILE")] = None
     keep_gpu: KeepGpu = ()
+    exec: Annotated[
+        str | None,
+        Option(
+            "A shell command to run in each unpacked wheel, after the other edits. "
+            "`{project}` is the current folder.",
+            metavar="COMMAND",
+        ),
+    ] = None
     shrink: Annotated[bool, Option("Recompress as tightly as deflate allows. Slow.")] = False
     no_verify: Annotated[
         bool, Option("Trust the CRCs and RECORD's hashes of members that do not change.")
@@ -68,7 +78,7 @@ def run(inputs: Inputs) -> Result[Outputs]:
     if edits.strip_local and edits.set_local:
         raise UsageError("input-invalid", "Give either --strip-local or --set-local, not both.")
     if not edits.requested:
-        message = "Say what to change, such as --strip-local, --set-version, or --patch."
+        message = "Say what to change, such as --set-version, --patch, --keep-gpu or --exec."
         raise UsageError("input-missing", message)
     batch = Batch(inputs.files, inputs.output.folder(), _request(edits))
     findings = _plan_versions(batch, edits) + _plan_contents(batch, edits)
@@ -117,10 +127,10 @@ def _plan_contents(batch: Batch, edits: Edits) -> list[Finding]:
 
 def _write(batch: Batch, edits: Edits) -> list[Path]:
     # Shrinking and unpacking inflate everything anyway.
-    trusts_record = edits.no_verify and not edits.shrink
+    trusts_record = edits.no_verify and not (edits.shrink or edits.exec)
     return batch.write(
         lambda plan: Scan() if trusts_record else rewrite.verify(plan.wheel),
-        rewrite.write,
+        partial(write_with_command, edits.exec) if edits.exec else rewrite.write,
     )
 
 
