@@ -18,6 +18,8 @@ inputs:
     description: 'Whose rules apply; `private` leaves out PyPI''s. When publishing, the default is `pypi` for PyPI and TestPyPI, else `private`. Choices: `pypi`, `private`.'
   require:
     description: Each wheel must hold at least MIN (1) files that match GLOB. `PROJECT=` limits this to one project's wheels. One value a line.
+  require-gpu:
+    description: GPUs that each wheel's GPU code must run on, as `sm_90`, `9.0` or `gfx942`. `GLOB=` limits this to the binaries that match. One value a line.
   expect:
     description: 'A file name pattern that some file must match. Braces expand: `*-cp{312,313}-*-win_amd64.whl` is two patterns. One value a line.'
   max-size:

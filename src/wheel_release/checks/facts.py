@@ -1,7 +1,7 @@
 """What the rules get to look at."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from wheel_release.wheels.compatibility.breach import Breach
 from wheel_release.wheels.compatibility.platform import Platform
 from wheel_release.wheels.compatibility.tags import distinct_platforms, tag_breaches
 from wheel_release.wheels.distribution import parse_requirement
+from wheel_release.wheels.gpu.summary import WheelGpuCode
 from wheel_release.wheels.headers import Headers
 from wheel_release.wheels.names import DistName
 from wheel_release.wheels.record_audit import RecordAudit, audit_record
@@ -36,6 +37,7 @@ class FileFacts:
     raw_metadata: bytes | None = None  # None where it could not be read
     top_level: frozenset[str] = frozenset()
     file_count: int = 0
+    gpu: WheelGpuCode = field(default_factory=WheelGpuCode)
 
     @cached_property
     def _parsed(self) -> tuple[RawMetadata, dict[str, list[str]]]:

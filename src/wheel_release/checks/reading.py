@@ -12,6 +12,7 @@ from wheel_release.checks.rules import (
 )
 from wheel_release.checks.settings import Settings
 from wheel_release.core.findings import Finding, ReleaseError, UsageError
+from wheel_release.wheels.gpu.summary import WheelGpuCode
 from wheel_release.wheels.headers import Headers
 from wheel_release.wheels.names import DistName
 from wheel_release.wheels.scan import scan
@@ -61,6 +62,7 @@ def _check_wheel(file: FileFacts, findings: list[Finding], threads: int | None) 
         return _or_report(lambda: wheel.read_dist_info(name), findings)
 
     file = describe_wheel(file, wheel, read("METADATA"))
+    file = replace(file, gpu=WheelGpuCode.of(scanned))
     wheel_file = read("WHEEL")
     has_entry_points = f"{wheel.dist_info}/entry_points.txt" in wheel.files
     facts = WheelFacts(

@@ -8,6 +8,7 @@ from packaging.version import InvalidVersion, Version
 
 from wheel_release.core.declarations import Option
 from wheel_release.system.globs import Expect
+from wheel_release.wheels.gpu.requirement import RequireGpu
 from wheel_release.wheels.required import Require
 
 Target = Literal["pypi", "private"]
@@ -44,6 +45,7 @@ class Settings:
         ),
     ] = None
     require: Require = ()
+    require_gpu: RequireGpu = ()
     expect: Expect = ()
     max_size: Annotated[
         int | None,
