@@ -63,13 +63,13 @@ def test_pins_between_the_wheels_move(tmp_path):
     assert requirements(output) == [*moved.values(), *kept]
 
 
-def test_a_lower_bound_moves_below_its_own_release(tmp_path):
-    needs = ["kernels>=1.3.0", "kernels==1.3.0+cpu", "torch==2.9+cpu"]
+def test_pins_move_below_their_release_and_lose_a_stripped_label(tmp_path):
+    needs = ["kernels>=1.3.0", "kernels==1.3.0+cpu", "kernels===1.3.0+cpu", "torch==2.9+cpu"]
     headers = [f"Requires-Dist: {text}" for text in needs]
     make_wheel(tmp_path / "dist", version="1.3.0+cpu", headers=headers)
     make_wheel(tmp_path / "dist", "kernels", "1.3.0+cpu")
     [output, _] = set_version(tmp_path, "--strip-local")["files"]
-    moved = [f"kernels>={NIGHTLY}", f"kernels=={NIGHTLY}", "torch==2.9"]
+    moved = [f"kernels>={NIGHTLY}", f"kernels=={NIGHTLY}", f"kernels==={NIGHTLY}", "torch==2.9"]
     assert requirements(tmp_path / output) == moved
 
 

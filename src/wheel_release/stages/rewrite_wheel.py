@@ -13,10 +13,14 @@ from wheel_release.stages.options import DEFAULT_FILES, Files
 from wheel_release.stages.options.editing import OutputOptions
 from wheel_release.system.files import is_wheel
 from wheel_release.system.user_files import read_text
-from wheel_release.wheels.editing import rewrite, versions
-from wheel_release.wheels.editing.batch import Batch
-from wheel_release.wheels.editing.command import write_with_command
-from wheel_release.wheels.editing.local_version import parse_label, relabel, with_label
+from wheel_release.wheels.editing import rewrite
+from wheel_release.wheels.editing.batch import Batch, Writer
+from wheel_release.wheels.editing.local_version import (
+    parse_label,
+    parse_version,
+    relabel,
+    with_label,
+)
 from wheel_release.wheels.gpu.cutting import KeepGpu, keep_gpus
 from wheel_release.wheels.names import WheelName
 from wheel_release.wheels.scan import Scan
@@ -37,7 +41,7 @@ class Edits:
         Option(
             "Set the version, and move the pins between the wheels given. A local label stays.",
             metavar="VERSION",
-            parse=versions.parse_version,
+            parse=parse_version,
         ),
     ] = None
     patch: Annotated[Path | None, Option("A recipe of edits, in YAML.", metavar="FILE")] = None
@@ -86,7 +90,9 @@ def run(inputs: Inputs) -> Result[Outputs]:
     files = _write(batch, edits)
     findings += batch.findings
     if edits.set_version:
-        findings += versions.versions_left_behind(files, batch.renamings)
+        from wheel_release.wheels.editing.versions import versions_left_behind
+
+        findings += versions_left_behind(files, batch.renamings)
     headline = f"Wrote {phrases.count(len(files), 'file')}"
     outputs = Outputs(tuple(files), _first_version(files, edits))
     return Result(outputs, headline, findings, batch.report(files))
@@ -98,22 +104,30 @@ def _request(edits: Edits) -> str:
     return repr((replace(edits, patch=None, no_verify=False), recipe))
 
 
+# Here and below, the module of an edit is imported when it is used, so that the others start fast.
 def _plan_versions(batch: Batch, edits: Edits) -> list[Finding]:
-    for plan in batch.plans:
-        if edits.set_version:
-            versions.set_version(plan, edits.set_version)
-        if edits.strip_local or edits.set_local:
-            relabel(plan, edits.set_local)
     if not edits.set_version:
+        _plan_labels(batch, edits)
         return []
+    from wheel_release.wheels.editing import versions
+
+    for plan in batch.plans:
+        versions.set_version(plan, edits.set_version)
+    _plan_labels(batch, edits)
     versions.move_pins(batch.plans, batch.renamings)
     return versions.sdists_of_other_versions(batch.sdists, edits.set_version)
+
+
+def _plan_labels(batch: Batch, edits: Edits) -> None:
+    if edits.strip_local or edits.set_local:
+        for plan in batch.plans:
+            relabel(plan, edits.set_local)
 
 
 def _plan_contents(batch: Batch, edits: Edits) -> list[Finding]:
     findings = []
     if edits.patch:
-        from wheel_release.wheels.recipes.applying import apply_recipe  # loads PyYAML
+        from wheel_release.wheels.recipes.applying import apply_recipe
 
         findings = apply_recipe(edits.patch, batch.plans, [each.old for each in batch.finished])
     for plan in batch.plans:
@@ -128,10 +142,12 @@ def _plan_contents(batch: Batch, edits: Edits) -> list[Finding]:
 def _write(batch: Batch, edits: Edits) -> list[Path]:
     # Shrinking and unpacking inflate everything anyway.
     trusts_record = edits.no_verify and not (edits.shrink or edits.exec)
-    return batch.write(
-        lambda plan: Scan() if trusts_record else rewrite.verify(plan.wheel),
-        partial(write_with_command, edits.exec) if edits.exec else rewrite.write,
-    )
+    writer: Writer = rewrite.write
+    if edits.exec:
+        from wheel_release.wheels.editing.command import write_with_command
+
+        writer = partial(write_with_command, edits.exec)
+    return batch.write(lambda plan: Scan() if trusts_record else rewrite.verify(plan.wheel), writer)
 
 
 def _first_version(files: list[Path], edits: Edits) -> str:

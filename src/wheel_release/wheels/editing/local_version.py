@@ -1,4 +1,4 @@
-"""Strips or sets a wheel's local version label."""
+"""Reads a typed version or label, and strips or sets a wheel's local version label."""
 
 import re
 from dataclasses import replace
@@ -8,6 +8,14 @@ from packaging.version import InvalidVersion, Version
 from wheel_release.wheels.editing.plan import Plan
 
 _LABELLED_PIN = re.compile(r"(?P<public>===?\s*[\w.!-]+)\+(?P<label>[\w.-]+)")
+
+
+def parse_version(text: str) -> Version:
+    try:
+        return Version(text)
+    except InvalidVersion:
+        message = f"{text!r} is not a version. Write one like 1.3.0 or 1.3.0.dev202601311200."
+        raise ValueError(message) from None
 
 
 def parse_label(text: str) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
-from packaging.version import InvalidVersion, Version
+from packaging.version import Version
 
 from wheel_release.core import phrases
 from wheel_release.core.findings import Finding, error, warning
@@ -24,14 +24,6 @@ _VERSION_LITERAL = re.compile(rb"""^\s{0,16}__version__\b[^'"\n]{0,40}['"]([^'"\
 _VERSION_MODULE = re.compile(r"(?:^|/)(?:__init__|\w*(?:version|about|meta)\w*)\.py$|^\w+\.py$")
 _DEEPEST_VERSION_MODULE = 3  # deeper ones are vendored
 _LARGEST_VERSION_MODULE = 1 << 20
-
-
-def parse_version(text: str) -> Version:
-    try:
-        return Version(text)
-    except InvalidVersion:
-        message = f"{text!r} is not a version. Write one like 1.3.0 or 1.3.0.dev202601311200."
-        raise ValueError(message) from None
 
 
 def set_version(plan: Plan, version: Version) -> None:
@@ -103,11 +95,12 @@ def _moved_pin_on_other_variant(specifiers: SpecifierSet, renamings: list[Renami
     """For a pin such as `==1.2.0+cu128`, when only other variants of 1.2.0 are given."""
     for pin in specifiers:
         public, _, label = pin.version.partition("+")
-        if not label or pin.operator == "!=":
+        if pin.operator not in ("==", "==="):
             continue
         for each in renamings:
-            if public == each.old.version.public != each.new.version.public:
-                return f"{pin.operator}{each.new.version.public}+{label}"
+            old, new = each.old.version.public, each.new.version.public
+            if same_version(public, old) and old != new:
+                return pin.operator + with_label(new, label)
     return None
 
 
