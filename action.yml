@@ -127,12 +127,19 @@ inputs:
     description: Replace a dev version's files that have other bytes. No other version's are.
     default: 'false'
   to:
-    description: 'Where the index is kept: a folder or `s3://BUCKET/PREFIX`. It goes in `simple/` there.'
+    description: 'Where the index is kept: a folder or `s3://BUCKET/PREFIX`. Here and in the URLs, `{local}` is each file''s local version label.'
     default: site
+  subdir:
+    description: 'The folder under `to` that holds the project pages, or `.` for none. Default: `simple`.'
   public-url:
     description: The address at which `to` is served.
   base-url:
     description: Where the files are, when they are kept elsewhere. Pages link there; nothing is copied.
+  push:
+    description: Commit the changes, and push the branch of the checkout that holds the index.
+    default: 'false'
+  acl:
+    description: 'The canned ACL of what is written to S3, for a bucket that has no policy. Choices: `private`, `public-read`, `authenticated-read`, `bucket-owner-read`, `bucket-owner-full-control`.'
   tool-python:
     description: 'The Python 3.11 or newer that runs wheel-release itself, as a path or a command. Default: one that is installed, or else one that is fetched.'
 outputs:
@@ -222,6 +229,9 @@ runs:
       INPUT_GENERATE_NOTES: ${{ inputs.generate-notes }}
       INPUT_REPLACE: ${{ inputs.replace }}
       INPUT_TO: ${{ inputs.to }}
+      INPUT_SUBDIR: ${{ inputs.subdir }}
       INPUT_PUBLIC_URL: ${{ inputs.public-url }}
       INPUT_BASE_URL: ${{ inputs.base-url }}
+      INPUT_PUSH: ${{ inputs.push }}
+      INPUT_ACL: ${{ inputs.acl }}
     run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/bootstrap/composite" release abi3info auditwheel boto3 build deflate delocate delvewheel email-validator filelock id patchelf psutil pygithub pypi-attestations pyyaml readme-renderer requests rfc3986 trove-classifiers twine wheel zlib-ng zstandard

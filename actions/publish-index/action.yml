@@ -6,12 +6,22 @@ inputs:
     description: 'Wheels and sdists: files, folders or globs. One value a line.'
     default: dist
   to:
-    description: 'Where the index is kept: a folder or `s3://BUCKET/PREFIX`. It goes in `simple/` there.'
+    description: 'Where the index is kept: a folder or `s3://BUCKET/PREFIX`. Here and in the URLs, `{local}` is each file''s local version label.'
     default: site
+  subdir:
+    description: 'The folder under `to` that holds the project pages, or `.` for none. Default: `simple`.'
   public-url:
     description: The address at which `to` is served.
   base-url:
     description: Where the files are, when they are kept elsewhere. Pages link there; nothing is copied.
+  push:
+    description: Commit the changes, and push the branch of the checkout that holds the index.
+    default: 'false'
+  replace:
+    description: Replace a dev version's files that have other bytes. No other version's are.
+    default: 'false'
+  acl:
+    description: 'The canned ACL of what is written to S3, for a bucket that has no policy. Choices: `private`, `public-read`, `authenticated-read`, `bucket-owner-read`, `bucket-owner-full-control`.'
   version:
     description: The version of every file. `1.2.0` accepts `1.2.0+cu128`.
   target:
@@ -44,8 +54,11 @@ outputs:
     description: The names of the files that were already there, byte for byte.
     value: ${{ steps.stage.outputs.skipped }}
   index-url:
-    description: What to give pip as `--index-url`.
+    description: 'What to give pip as `--index-url`: the first of `index-urls`.'
     value: ${{ steps.stage.outputs.index-url }}
+  index-urls:
+    description: The address of each variant's index, in the labels' order.
+    value: ${{ steps.stage.outputs.index-urls }}
 runs:
   using: composite
   steps:
@@ -71,8 +84,12 @@ runs:
       MSYS2_ENV_CONV_EXCL: INPUT_
       INPUT_FILES: ${{ inputs.files }}
       INPUT_TO: ${{ inputs.to }}
+      INPUT_SUBDIR: ${{ inputs.subdir }}
       INPUT_PUBLIC_URL: ${{ inputs.public-url }}
       INPUT_BASE_URL: ${{ inputs.base-url }}
+      INPUT_PUSH: ${{ inputs.push }}
+      INPUT_REPLACE: ${{ inputs.replace }}
+      INPUT_ACL: ${{ inputs.acl }}
       INPUT_VERSION: ${{ inputs.version }}
       INPUT_TARGET: ${{ inputs.target }}
       INPUT_REQUIRE: ${{ inputs.require }}

@@ -16,8 +16,12 @@ WHEEL = "simple/demo/demo-1.2.0-py3-none-any.whl"
 OLD = "demo-0.9-py3-none-any.whl"
 
 
+def names_on(page):
+    return re.findall(r"<a [^>]*>([^<]*)</a>", page.decode())
+
+
 def linked(place, page=PAGE):
-    return re.findall(r"<a [^>]*>([^<]*)</a>", place.read(page).decode())
+    return names_on(place.read(page))
 
 
 def test_a_link_carries_hash_python_and_the_metadata_beside_it(place, dist):

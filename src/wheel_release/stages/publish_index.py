@@ -1,5 +1,5 @@
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -9,78 +9,120 @@ from urllib.parse import quote
 
 from wheel_release.checks.gate import GATE_LIBRARIES, GateOptions, publish_if_sound
 from wheel_release.core.declarations import Option, Output
+from wheel_release.core.findings import Finding, UsageError
 from wheel_release.core.results import Listing, Result
 from wheel_release.project.tags import given_or_pushed_tag
-from wheel_release.remotes.addresses import parse_folder_url
 from wheel_release.remotes.delivery import Delivery, UploadOutputs
 from wheel_release.remotes.destination import Destination, Publish, Request
+from wheel_release.remotes.places import STORE_LIBRARIES, is_folder
 from wheel_release.remotes.plan import UploadPlan
-from wheel_release.remotes.static_index.index import ROOT, StaticIndex, by_project
-from wheel_release.remotes.stores.places import STORE_LIBRARIES, is_folder, open_store
-from wheel_release.stages.options import DEFAULT_FILES, DryRun, Files
+from wheel_release.remotes.static_index import variants
+from wheel_release.remotes.static_index.git import checkout_to_push
+from wheel_release.remotes.static_index.place import DEFAULT_SUBDIR, IndexPlace
+from wheel_release.remotes.static_index.publishing import Layout, Publisher
+from wheel_release.remotes.static_index.site import Site, check_site, open_site
+from wheel_release.remotes.static_index.variants import LOCAL
+from wheel_release.stages.options import DEFAULT_FILES, DryRun, Files, Replace
+from wheel_release.stages.options.index import Acl, Push
 
 LIBRARIES = (*GATE_LIBRARIES, *STORE_LIBRARIES)
 
 To = Annotated[
     str,
     Option(
-        "Where the index is kept: a folder or `s3://BUCKET/PREFIX`. It goes in `simple/` there.",
+        "Where the index is kept: a folder or `s3://BUCKET/PREFIX`. Here and in the URLs, "
+        "`{local}` is each file's local version label.",
         metavar="PLACE",
+        parse=variants.parse_place_template,
+    ),
+]
+Subdir = Annotated[
+    str | None,
+    Option(
+        "The folder under `to` that holds the project pages, or `.` for none. Default: `simple`.",
+        metavar="NAME",
+        parse=variants.parse_subdir,
     ),
 ]
 PublicUrl = Annotated[
     str | None,
-    Option("The address at which `to` is served.", metavar="URL", parse=parse_folder_url),
+    Option(
+        "The address at which `to` is served.", metavar="URL", parse=variants.parse_url_template
+    ),
 ]
 BaseUrl = Annotated[
     str | None,
     Option(
         "Where the files are, when they are kept elsewhere. Pages link there; nothing is copied.",
         metavar="URL",
-        parse=parse_folder_url,
+        parse=variants.parse_url_template,
     ),
 ]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Outputs(UploadOutputs):
-    index_url: Annotated[str, Output("What to give pip as `--index-url`.")] = ""
+    index_url: Annotated[
+        str, Output("What to give pip as `--index-url`: the first of `index-urls`.")
+    ] = ""
+    index_urls: Annotated[
+        Sequence[str], Output("The address of each variant's index, in the labels' order.")
+    ] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Index(Destination[Outputs]):
     to: To = "site"
+    subdir: Subdir = None
     public_url: PublicUrl = None
     base_url: BaseUrl = None
+    push: Push = False
+    replace: Replace = False
+    acl: Acl = None
 
     def is_local(self) -> bool:
-        return is_folder(self.to)
+        return is_folder(self.to) and not self.push
 
     def local_folders(self) -> list[Path]:
-        return [Path(self.to, ROOT)] if is_folder(self.to) else []
+        if not is_folder(self.to):
+            return []
+        if LOCAL in self.to:
+            return [Path(variants.common_folder(self.to))]
+        return [Path(self.to, self.subdir or DEFAULT_SUBDIR)]
+
+    def check_access(self, *, dry_run: bool) -> list[Finding]:
+        check_site(self.to, push=self.push, acl=self.acl)
+        if self.public_url and (LOCAL in self.to) != (LOCAL in self.public_url):
+            message = f"Only one of --to and --public-url has {LOCAL}. Put it in both, or neither."
+            raise UsageError("input-invalid", message)
+        if self.push:
+            checkout_to_push(Path(variants.common_folder(self.to)))
+        return []
 
     @contextmanager
     def plan(self, request: Request) -> Iterator[Publish[Outputs]]:
-        with open_store(self.to, writing=not request.dry_run) as store:
-            index = StaticIndex(store, public_url=self.public_url, base_url=self.base_url)
-            yield partial(self._publish, index, index.plan(request.files), request)
+        with open_site(self.to, writing=not request.dry_run, push=self.push, acl=self.acl) as site:
+            layout = Layout(self.subdir, self.public_url, self.base_url)
+            publisher = Publisher(site, layout, replace=self.replace)
+            yield partial(self._publish, site, publisher, publisher.plan(request.files), request)
 
-    def _publish(self, index: StaticIndex, plan: UploadPlan, request: Request) -> Result[Outputs]:
-        index_url = _usable_by_later_steps(index.url, self.to)
-        delivery = Delivery(plan, dry_run=request.dry_run)
-        projects = by_project([*plan.missing, *plan.present])
+    def _publish(
+        self, site: Site, publisher: Publisher, plan: UploadPlan, request: Request
+    ) -> Result[Outputs]:
+        projects = {_usable_url(index): names for index, names in publisher.projects.items()}
+        verb = "link" if self.base_url else "upload"
+        delivery = Delivery(plan, dry_run=request.dry_run, verb=verb)
         if not request.dry_run:
             with delivery.attempt():
-                for project, own in projects.items():
-                    index.add(project, own)
-                    for file in own:
-                        if file not in plan.present:
-                            delivery.mark_uploaded(file)
-                index.list_projects()
-        outputs = Outputs(uploaded=delivery.uploaded, skipped=delivery.skipped, index_url=index_url)
-        command = f"pip install {' '.join(sorted(projects))} --index-url {index_url}"
-        usable = not (request.dry_run or delivery.failed)
-        return delivery.result(outputs, blocks=[Listing("Install", command)] if usable else [])
+                publisher.put(plan, delivery)
+        urls = list(projects)
+        outputs = Outputs(
+            uploaded=delivery.uploaded, skipped=delivery.skipped, index_url=urls[0], index_urls=urls
+        )
+        commands = [f"pip install {' '.join(projects[url])} --index-url {url}" for url in urls]
+        is_usable = not (request.dry_run or delivery.failed)
+        blocks = [Listing("Install", "\n".join(commands))] if is_usable else []
+        return delivery.result(outputs, [*publisher.warnings, *site.warnings], blocks)
 
 
 DESTINATION: Destination[Outputs] = Index()
@@ -101,10 +143,10 @@ def run(inputs: Inputs) -> Result[Outputs]:
     )
 
 
-def _usable_by_later_steps(index_url: str, place: str) -> str:
+def _usable_url(index: IndexPlace) -> str:
     """A Docker action cannot know the workspace's path outside, and pip takes no relative one."""
-    folder = Path(place, ROOT).resolve()
-    in_workspace = index_url == f"{folder.as_uri()}/" and folder.is_relative_to(Path.cwd())
+    folder = Path(index.label, index.root).resolve()
+    in_workspace = index.url == f"{folder.as_uri()}/" and folder.is_relative_to(Path.cwd())
     if in_workspace and os.environ.get("WHEEL_RELEASE_IMAGE"):
         return f"file:///proc/self/cwd/{quote(folder.relative_to(Path.cwd()).as_posix())}/"
-    return index_url
+    return index.url

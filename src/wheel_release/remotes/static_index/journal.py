@@ -1,7 +1,7 @@
 """What is being added to a project's folder or removed from it.
 
 A file with no link is another tool's, and gets one, unless the journal names it. So a name is
-written here before its file is touched. The journal is deleted when no work is left.
+written here before its file is touched.
 """
 
 import json
@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from wheel_release.core.findings import ReleaseError
+from wheel_release.remotes.stores.folder import FolderStore
 from wheel_release.remotes.stores.store import Store
 
 JOURNAL_NAME = ".wheel-release.json"
@@ -24,6 +25,9 @@ class Pending:
     def __contains__(self, name: str) -> bool:
         return name in self.adding or name in self.removing
 
+    def is_empty(self) -> bool:
+        return not self.removing and not any(self.adding.values())
+
     def is_claimed(self, name: str, sha256: str | None) -> bool:
         return sha256 in self.adding.get(name, ())
 
@@ -36,6 +40,8 @@ class Journal:
     def __init__(self, store: Store, folder: str) -> None:
         self._store = store
         self._name = folder + JOURNAL_NAME
+        # In a bucket an empty journal stays: some services would delete it over a newer claim.
+        self._is_locked = isinstance(store, FolderStore)
 
     def read(self) -> Pending:
         return self._decode(self._store.read(self._name))
@@ -46,6 +52,8 @@ class Journal:
         def change(stored: bytes | None) -> bytes | None:
             pending = self._decode(stored)
             edit(pending)
+            if pending.is_empty() and (stored is None or self._is_locked):
+                return None
             return _encode(pending)
 
         self._store.update(self._name, change, "application/json")
@@ -68,9 +76,7 @@ class Journal:
             ) from cause
 
 
-def _encode(pending: Pending) -> bytes | None:
+def _encode(pending: Pending) -> bytes:
     adding = {name: sorted(hashes) for name, hashes in pending.adding.items() if hashes}
-    if not adding and not pending.removing:
-        return None
     document = {"format": _FORMAT, "adding": adding, "removing": sorted(pending.removing)}
     return json.dumps(document, indent=1, sort_keys=True).encode()

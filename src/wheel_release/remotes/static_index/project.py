@@ -19,14 +19,16 @@ INSTALLABLE = (*DISTRIBUTION_SUFFIXES, ".zip", ".tar.bz2", ".tgz")
 
 PageEdit = Callable[[IndexPage], IndexPage]
 
+_load = lru_cache(maxsize=4)(IndexPage.load)  # a run meets the same bytes often, and parses once
+
 
 class StoredPage:
     """A page under one name in a store."""
 
-    def __init__(self, store: Store, name: str, load: Callable[[bytes | None], IndexPage]) -> None:
+    def __init__(self, store: Store, name: str, project: str) -> None:
         self.name = name
         self._store = store
-        self._load = load
+        self._project = project
 
     def exists(self) -> bool:
         return bool(self._store.read(self.name))
@@ -34,7 +36,7 @@ class StoredPage:
     def read(self, *, to_add: Sequence[Link] = ()) -> IndexPage:
         """Refuses a page that cannot be read, or could not take the links `to_add`."""
         with self._page_faults():
-            page = self._load(self._store.read(self.name))
+            page = _load(self._store.read(self.name), self._project)
             page.check_takes([link for link in to_add if link.name not in page.hashes])
             _ = page.links  # parsed here, where a fault can name the page
         return page
@@ -44,7 +46,7 @@ class StoredPage:
 
         def change(stored: bytes | None) -> bytes | None:
             with self._page_faults():
-                page = self._load(stored)
+                page = _load(stored, self._project)
                 edited = edit(page)
             return stored if edited is page else edited.text.encode()
 
@@ -62,12 +64,7 @@ class StoredPage:
 
 def pages_of(store: Store, folder: str, project: str = "") -> list[StoredPage]:
     """The page, then any copy that the store needs. A file is live once the first lists it."""
-
-    @lru_cache(maxsize=2)  # a run meets the same bytes several times, and parses them once
-    def load(stored: bytes | None) -> IndexPage:
-        return IndexPage.load(stored, project)
-
-    return [StoredPage(store, name, load) for name in store.page_names(folder)]
+    return [StoredPage(store, name, project) for name in store.page_names(folder)]
 
 
 @dataclass(frozen=True)
