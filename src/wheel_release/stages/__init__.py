@@ -27,6 +27,7 @@ SUMMARIES = {
     "publish-pypi": "Upload to PyPI or a compatible index",
     "publish-github": "Attach files to a GitHub release",
     "publish-index": "Add files to a static index in a folder or in S3",
+    "prune-index": "Remove old dev versions from a static index, or yank a version",
     "release": "Validate, verify, build, check, smoke-test and publish in one step",
     "init": "Write a release workflow that fits a project",
 }
