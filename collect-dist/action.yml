@@ -3,11 +3,15 @@ name: wheel-release collect-dist (Docker)
 description: Fetch and verify the files that earlier jobs staged.
 inputs:
   from:
-    description: 'Where the files were staged: `s3://BUCKET/PREFIX` or a folder.'
+    description: 'Where the files are: a folder, `s3://BUCKET/PREFIX`, a simple index''s URL or a GitHub release''s URL.'
     required: true
   output-dir:
     description: Where to put the files.
     default: dist
+  include:
+    description: Take only file names that match, such as `demo-1.2.0*`. One value a line.
+  exclude:
+    description: Leave out file names that match. One value a line.
   expect:
     description: 'A file name pattern that some file must match. Braces expand: `*-cp{312,313}-*-win_amd64.whl` is two patterns. One value a line.'
 outputs:

@@ -3,11 +3,15 @@ name: wheel-release collect-dist
 description: Fetch and verify the files that earlier jobs staged.
 inputs:
   from:
-    description: 'Where the files were staged: `s3://BUCKET/PREFIX` or a folder.'
+    description: 'Where the files are: a folder, `s3://BUCKET/PREFIX`, a simple index''s URL or a GitHub release''s URL.'
     required: true
   output-dir:
     description: Where to put the files.
     default: dist
+  include:
+    description: Take only file names that match, such as `demo-1.2.0*`. One value a line.
+  exclude:
+    description: Leave out file names that match. One value a line.
   expect:
     description: 'A file name pattern that some file must match. Braces expand: `*-cp{312,313}-*-win_amd64.whl` is two patterns. One value a line.'
   tool-python:
@@ -41,5 +45,7 @@ runs:
       MSYS2_ENV_CONV_EXCL: INPUT_
       INPUT_FROM: ${{ inputs.from }}
       INPUT_OUTPUT_DIR: ${{ inputs.output-dir }}
+      INPUT_INCLUDE: ${{ inputs.include }}
+      INPUT_EXCLUDE: ${{ inputs.exclude }}
       INPUT_EXPECT: ${{ inputs.expect }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" collect-dist boto3 filelock psutil zlib-ng
+    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" collect-dist boto3 filelock psutil pygithub requests zlib-ng

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from twine.utils import DEFAULT_REPOSITORY, TEST_REPOSITORY
 
 from tests.publishing.fakes.server import Reply, Server
+from tests.support.cli import run
 from wheel_release.core.findings import ServiceError, UsageError
 from wheel_release.remotes import simple_index
 from wheel_release.remotes.pypi.target import find_target
@@ -68,23 +69,25 @@ def test_any_page_gives_entries_or_a_page_error(document, pieces):
 def test_downloads_the_bytes_as_they_are_stored(site, tmp_path):
     site.pages[f"/files/{NAME}"] = Reply(body=CONTENT, headers={"Content-Encoding": "gzip"})
     [entry] = site.index.files("Demo")
-    assert entry.href == f"{site.url}/files/demo-1.0%2Bcpu.tar.gz"
-    site.index.download(entry, tmp_path / NAME)
+    assert entry.location == f"{site.url}/files/demo-1.0%2Bcpu.tar.gz"
+    assert site.index.fetch(entry, tmp_path / NAME, lambda _: None) == DIGEST
     assert (tmp_path / NAME).read_bytes() == CONTENT
 
 
 @pytest.mark.parametrize(
-    ("reply", "failure"),
+    ("reply", "code", "finding"),
     [
-        (Reply(body=b"other"), ServiceError),
-        (Reply(body=CONTENT, headers={"Content-Length": 999}), ServiceError),
-        (Reply(404), UsageError),
+        (Reply(body=b"other"), 1, "staged-file-damaged"),
+        (Reply(body=CONTENT, headers={"Content-Length": 999}), 3, "service-unavailable"),
+        (Reply(404), 1, "listed-file-missing"),
     ],
 )
-def test_a_failed_download_leaves_no_file(site, tmp_path, reply, failure):
+def test_a_failed_download_leaves_no_file(site, tmp_path, reply, code, finding):
     site.pages[f"/files/{NAME}"] = reply
-    with pytest.raises(failure, match="demo-1"):
-        site.index.download(site.index.files("demo")[0], tmp_path / NAME)
+    where = ("--from", site.index.url, "--output-dir", tmp_path)
+    result = run("collect-dist", *where, "--include", "demo-*", code=code)
+    assert result.ids() == [finding]
+    assert NAME in result.stdout
     assert list(tmp_path.iterdir()) == []
 
 
@@ -92,7 +95,7 @@ def test_only_links_to_distributions_count(site):
     links = ["..%2Fup.whl", "file:///local.whl", "http://[bad/a.whl", "../", "a.egg", "good.whl"]
     page = '<base href="/files/">' + "".join(f'<a href="{link}">x</a>' for link in links)
     site.pages["/simple/demo/"] = Reply(body=page)
-    assert [entry.href for entry in site.index.files("demo")] == [f"{site.url}/files/good.whl"]
+    assert [link.href for link in site.index.links("demo")] == [f"{site.url}/files/good.whl"]
 
 
 def test_a_redirect_is_followed_only_on_the_same_host(site, start):
@@ -120,6 +123,43 @@ def test_an_unusable_page_is_not_taken_for_an_empty_one(site, monkeypatch, reply
     with pytest.raises(UsageError) as raised:
         site.index.files("demo")
     assert raised.value.finding.id == finding
+
+
+@pytest.mark.parametrize("body", [b"", "\ufeff \r\n"])
+def test_an_empty_page_is_read_again_and_is_never_a_new_project(site, body):
+    site.fail(lambda _: True, Reply(body=body))
+    assert [file.name for file in site.index.files("demo")] == [NAME]
+    site.pages["/simple/demo/"] = Reply(body=body)
+    with pytest.raises(ServiceError, match="empty page"):
+        site.index.files("demo")
+
+
+def test_a_page_without_links_is_a_project_without_files(site, pauses):
+    site.pages["/simple/demo/"] = Reply(body="<html><body></body></html>")
+    assert site.index.files("demo") == pauses == []
+
+
+def test_a_public_buckets_403_is_an_absent_page_only_if_the_root_can_be_read(site):
+    denied = b"<Error><Code>AccessDenied</Code><Message>Access Denied</Message></Error>"
+    site.pages["/simple/new/"] = site.pages["/simple/"] = Reply(403, denied)
+    with pytest.raises(UsageError, match="s3:ListBucket") as raised:
+        site.index.files("new")
+    assert "password" not in str(raised.value)
+    site.pages["/simple/"] = Reply(body='<a href="demo/">demo</a>')
+    assert site.index.files("new") == []
+
+
+@pytest.mark.parametrize(
+    "root",
+    [
+        '<a href="../">up</a><a href="/simple/My_Demo/">x</a>',
+        '<a href="my.demo/index.html">x</a>',
+        {"projects": [{"name": "My_Demo"}, {"name": "../up"}]},
+    ],
+)
+def test_the_root_page_gives_valid_project_names(site, root):
+    site.pages["/simple/"] = Reply(body=root)
+    assert site.index.projects() == ["my-demo"]
 
 
 @pytest.mark.parametrize(

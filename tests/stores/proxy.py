@@ -11,6 +11,7 @@ from tests.testbed.processes import LOOPBACK
 REFUSE = "answer 503"
 LOSE_ANSWER = "pass the request on, then hang up"
 CUT_BODY = "hang up half-way through the answer"
+CUT_UNSEEN = "send half of the answer, as if that were all"
 FLIP_BYTE = "change a byte of the request"
 
 
@@ -19,6 +20,8 @@ class Proxy(http.server.ThreadingHTTPServer):
         super().__init__((LOOPBACK, 0), _Handler)
         self.upstream = urlsplit(upstream).netloc
         self.requests = []
+        # Stands in for a stricter service: it may return a status and an S3 error code.
+        self.refuses = lambda method, path, headers: None
         self._faults = []
         self._lock = threading.Lock()
         url = f"http://{LOOPBACK}:{self.server_port}"
@@ -51,6 +54,10 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         if fault == REFUSE:
             self.send_error(503)
             return
+        refusal = self.server.refuses(self.command, self.path, self.headers)
+        if refusal:
+            self._answer_with_error(*refusal)
+            return
         if fault == FLIP_BYTE:
             body = bytes([body[0] ^ 1]) + body[1:]
         with contextlib.closing(http.client.HTTPConnection(self.server.upstream)) as upstream:
@@ -58,6 +65,10 @@ class _Handler(http.server.BaseHTTPRequestHandler):
             upstream.request(self.command, self.path, body, headers)
             answer = upstream.getresponse()
             content = answer.read()
+        length = answer.getheader("Content-Length", len(content))
+        if fault == CUT_UNSEEN:
+            length = len(content) // 2
+            content = content[:length]
         self.close_connection = fault in (LOSE_ANSWER, CUT_BODY)
         if fault == LOSE_ANSWER:
             return
@@ -65,9 +76,16 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         for name, value in answer.getheaders():
             if name not in ("Content-Length", "Transfer-Encoding"):
                 self.send_header(name, value)
-        self.send_header("Content-Length", answer.getheader("Content-Length", len(content)))
+        self.send_header("Content-Length", length)
         self.end_headers()
         self.wfile.write(content[: len(content) // 2] if fault == CUT_BODY else content)
+
+    def _answer_with_error(self, status, code):
+        body = f"<Error><Code>{code}</Code><Message>{code}</Message></Error>".encode()
+        self.send_response_only(status)
+        self.send_header("Content-Length", len(body))
+        self.end_headers()
+        self.wfile.write(body)
 
     do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = relay  # noqa: N815
 

@@ -1,22 +1,27 @@
 """What only S3 can get wrong: keys, parts, credentials, races and broken connections."""
 
+import base64
+import hashlib
 import random
 import signal
+import threading
 from unittest import mock
 
 import pytest
 import urllib3
-from botocore import handlers
+from botocore import exceptions, handlers
 from botocore.response import StreamingBody
 
 from tests.publishing.fakes.certificates import Authority
 from tests.publishing.fakes.server import Reply, Server
 from tests.stores.places import names_in, rebuilt, sha256
-from tests.stores.proxy import CUT_BODY, FLIP_BYTE, LOSE_ANSWER, REFUSE
+from tests.stores.proxy import CUT_BODY, CUT_UNSEEN, FLIP_BYTE, LOSE_ANSWER, REFUSE
 from tests.support.dists import make_sdist, make_wheel
 from tests.testbed.processes import LOOPBACK, free_port
 from wheel_release.core.findings import UsageError
-from wheel_release.remotes.stores.s3_client import connect
+from wheel_release.remotes.places import open_store
+from wheel_release.remotes.stores.s3_client import connect, s3_faults
+from wheel_release.wheels.distribution import Distribution
 
 
 @pytest.fixture(scope="module")
@@ -73,7 +78,7 @@ def test_listing_goes_past_the_first_page(bucket, proxy, dist, out, monkeypatch)
 
     bucket.collect(out, env=proxy.env)
 
-    assert sum("list-type" in path for _, path in proxy.requests) == 3
+    assert any("continuation-token" in path for _, path in proxy.requests)
     assert names_in(out) == [wheel.name]
 
 
@@ -246,3 +251,173 @@ def test_a_cancelled_job_reports_what_is_staged_and_leaves_no_parts(bucket, prox
     assert (result.code, result.ids(), result["uploaded"]) == (130, ["interrupted"], [wheel.name])
     assert bucket.names() == [wheel.name]
     assert unfinished_uploads(bucket, large.name) == []
+
+
+@pytest.mark.parametrize(
+    ("stage", "stalled"),
+    [
+        ("stage-dist", [("GET", "list-type")]),
+        ("stage-dist", [("PUT", "partNumber"), ("DELETE", "uploadId")]),
+        ("collect-dist", [("GET", ".whl")]),
+    ],
+    ids=["listing", "a part and the clean-up", "download"],
+)
+def test_a_signal_does_not_wait_for_a_stalled_request(bucket, proxy, dist, out, stage, stalled):
+    """The requests are let go only once the job has ended, so a job that waits never ends."""
+    wheel = make_wheel(dist)
+    if stage == "collect-dist":
+        bucket.stage(wheel)
+    where = ("--from", bucket.address, "--output-dir", out)
+    arguments = where if stage == "collect-dist" else (wheel, "--to", bucket.address)
+    job = bucket.job(stage, *arguments, env=proxy.env)
+    ended, waited_for = threading.Event(), []
+
+    def stall():
+        if not ended.wait(30):
+            waited_for.append(True)
+        return REFUSE
+
+    proxy.on(*stalled[0], lambda: job.send_signal(signal.SIGTERM) or stall())
+    for request in stalled[1:]:
+        proxy.on(*request, stall)
+    with mock.patch("wheel_release.remotes.stores.s3_object.LARGE_BYTES", 0):
+        result = job.start().finish()
+    ended.set()
+
+    assert (result.code, result.ids(), waited_for) == (130, ["interrupted"], [])
+    assert "Traceback" not in result.text
+
+
+@pytest.mark.parametrize("fault", [CUT_BODY, CUT_UNSEEN])
+@pytest.mark.parametrize("request_part", ["index.html", "list-type"], ids=["404", "listing"])
+def test_an_answer_that_is_cut_off_is_a_failed_service(bucket, proxy, dist, fault, request_part):
+    proxy.on("GET", request_part, fault, times=50)
+
+    assert bucket.publish(make_wheel(dist), env=proxy.env, code=3).ids() == ["s3-unavailable"]
+    assert bucket.names() == []
+
+
+@pytest.mark.parametrize("ours", [RecursionError(), exceptions.ParamValidationError(report="typo")])
+def test_our_own_mistake_is_not_blamed_on_s3(ours):
+    with pytest.raises(type(ours)), s3_faults("s3://bucket"):
+        raise ours
+
+
+@pytest.mark.parametrize("flags", [(), ("--replace",)])
+def test_only_the_job_that_stored_a_file_reports_it_as_uploaded(bucket, proxy, dist, flags):
+    wheel = make_wheel(dist)
+    proxy.on("PUT", wheel.name, lambda: bucket.write(wheel.name, wheel.read_bytes()))
+
+    result = bucket.stage(wheel, *flags, env=proxy.env)
+
+    assert (result["uploaded"], result["skipped"]) == ([], [wheel.name])
+
+
+def test_replace_also_overwrites_what_came_after_the_plan(bucket, proxy, dist):
+    wheel = make_wheel(dist)
+    proxy.on("PUT", wheel.name, lambda: bucket.write(wheel.name, "theirs"))
+
+    assert bucket.stage(wheel, "--replace", env=proxy.env)["uploaded"] == [wheel.name]
+    assert bucket.read(wheel.name) == wheel.read_bytes()
+
+
+def in_base64(content):
+    return base64.b64encode(hashlib.sha256(content).digest()).decode()
+
+
+@pytest.mark.parametrize("spell", [in_base64, lambda content: hashlib.sha256(content).hexdigest()])
+def test_another_tools_hash_in_the_metadata_is_verified(bucket, dist, out, spell):
+    wheel = make_wheel(dist)
+    metadata = {"checksum-sha256": spell(wheel.read_bytes())}
+    bucket.write(wheel.name, b"damaged", Metadata=metadata)
+    assert bucket.collect(out, code=1).ids() == ["staged-file-damaged"]
+
+    bucket.write(wheel.name, wheel.read_bytes(), Metadata=metadata)
+    assert bucket.collect(out).ids() == []
+
+
+@pytest.mark.parametrize("part_sizes", [(), (6 << 20, 5 << 20, 100)], ids=["whole", "in parts"])
+def test_s3s_own_checksum_is_verified(bucket, out, part_sizes, monkeypatch):
+    address = bucket.at("demo-1.0.tar.gz")
+    if part_sizes:
+        started = bucket.client.create_multipart_upload(**address, ChecksumAlgorithm="SHA256")
+        upload, parts = address | {"UploadId": started["UploadId"]}, []
+        for number, size in enumerate(part_sizes, start=1):
+            body = b"x" * size
+            part = {"PartNumber": number, "ChecksumSHA256": in_base64(body)}
+            sent = bucket.client.upload_part(**upload, **part, Body=body)
+            parts.append(part | {"ETag": sent["ETag"]})
+        bucket.client.complete_multipart_upload(**upload, MultipartUpload={"Parts": parts})
+    else:
+        bucket.client.put_object(**address, Body=b"x", ChecksumSHA256=in_base64(b"x"))
+
+    with monkeypatch.context() as patch:
+        read = StreamingBody.read
+        patch.setattr(StreamingBody, "read", lambda *given: read(*given).replace(b"x", b"y"))
+        assert bucket.collect(out, code=1).ids() == ["staged-file-damaged"]
+    assert bucket.collect(out).ids() == []
+
+
+def test_a_service_that_refuses_a_parts_sha256_gets_its_md5(bucket, proxy, dist, out, monkeypatch):
+    """As Cloudflare R2 is reported to."""
+
+    def like_r2(method, path, headers):
+        if "partNumber" in path and method == "PUT" and "x-amz-checksum-sha256" in headers:
+            return 501, "NotImplemented"
+        return None
+
+    monkeypatch.setattr("wheel_release.remotes.stores.s3_object.LARGE_BYTES", 0)
+    proxy.refuses = like_r2
+    wheel = make_wheel(dist)
+    proxy.on("PUT", "partNumber", None)
+    proxy.on("PUT", "partNumber", FLIP_BYTE)
+    assert bucket.stage(wheel, env=proxy.env, code=3).ids() == ["s3-unavailable"]
+
+    assert bucket.stage(wheel, env=proxy.env)["uploaded"] == [wheel.name]
+    assert bucket.stage(wheel, env=proxy.env)["skipped"] == [wheel.name]
+    assert unfinished_uploads(bucket, wheel.name) == []
+    assert bucket.collect(out).ids() == []
+
+
+@pytest.fixture
+def store(bucket, proxy):
+    with (
+        mock.patch.dict("os.environ", bucket.env | proxy.env),
+        open_store(bucket.address, writing=True, acl="public-read") as opened,
+    ):
+        yield opened
+
+
+def test_an_update_starts_again_when_its_file_is_deleted_meanwhile(bucket, proxy, store):
+    """S3 answers NoSuchKey to the If-Match, where MinIO would write."""
+    bucket.write("page", "old")
+    proxy.on("PUT", "page", lambda: bucket.delete("page"))
+    proxy.refuses = lambda _method, _path, headers: "If-Match" in headers and (404, "NoSuchKey")
+
+    store.update("page", lambda old: (old or b"") + b"new", "text/plain")
+
+    assert bucket.read("page") == b"new"
+
+
+def test_the_acl_goes_with_every_new_object(bucket, proxy, store, dist, monkeypatch):
+    seen = []
+    proxy.refuses = lambda _method, _path, headers: seen.append(headers["x-amz-acl"])
+    file = Distribution(make_wheel(dist))
+
+    store.update("page", lambda _: b"text", "text/plain")
+    store.put("whole", file, lambda _: None, replace=False)
+    monkeypatch.setattr("wheel_release.remotes.stores.s3_object.LARGE_BYTES", 0)
+    store.put("in-parts", file, lambda _: None, replace=False)
+
+    assert seen.count("public-read") == len(bucket.names()) == 3
+
+
+def test_a_service_without_conditional_deletes_still_deletes(bucket, proxy, store):
+    bucket.write("file", "old")
+    [listed] = store.contents().files
+    proxy.refuses = lambda method, _path, headers: (
+        method == "DELETE" and "If-Match" in headers and (501, "NotImplemented")
+    )
+
+    assert store.delete(listed)
+    assert bucket.names() == []

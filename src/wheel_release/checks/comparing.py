@@ -1,70 +1,190 @@
-"""`--compare-to`: finds the last release in a folder or an index, and holds this one against it."""
+"""`--compare-to`: finds the last release at a place, and compares this one with it."""
 
 import tempfile
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Collection
 from pathlib import Path
-from urllib.parse import urlsplit
+
+from packaging.version import Version
 
 from wheel_release.checks.facts import FileFacts, SetFacts
 from wheel_release.checks.reading import describe_wheel
-from wheel_release.checks.rules import apply_rules, last_release
+from wheel_release.checks.rules import apply_rules
+from wheel_release.checks.rules.last_release import Comparison
 from wheel_release.core import activity
 from wheel_release.core.findings import Finding, ReleaseError, UsageError
-from wheel_release.system.files import DISTRIBUTION_SUFFIXES
+from wheel_release.remotes.place import DeadLinkError, ListedFile, valid_files
+from wheel_release.remotes.places import ANY_PLACE, local_folder, open_place
+from wheel_release.remotes.stores.staging import stated_sha256
+from wheel_release.remotes.stores.store import ignore_progress
+from wheel_release.system.files import sha256_of
 from wheel_release.wheels.compatibility.platform import Platform
 from wheel_release.wheels.names import DistName
 from wheel_release.wheels.wheel import Wheel
 
+_MOST_DEAD_LINKS = 3
 
-@dataclass(frozen=True)
-class _Published:
-    name: DistName
-    fetch: Callable[[], Path]
+Published = dict[ListedFile, DistName]
 
 
-def compare_with_last_release(release: SetFacts, place: str) -> list[Finding]:
-    is_remote = place.lower().startswith(("http://", "https://"))
-    ours = {file.path.resolve() for file in release.files}
+class _UnavailableError(Exception):
+    """One listed file cannot be had. The place itself works."""
+
+
+class _EarlierReleases:
+    """A place as the comparison reads it. Files on this machine are read where they are."""
+
+    def __init__(self, address: str, scratch: Path) -> None:
+        self._folder = local_folder(address)
+        if self._folder and not self._folder.is_dir():
+            message = f"There is no such folder. --compare-to takes {ANY_PLACE}."
+            raise UsageError("file-not-found", message, address)
+        self._place = open_place(address)
+        self._scratch = scratch
+
+    @property
+    def is_local(self) -> bool:
+        return self._folder is not None
+
+    def files(self, project: str) -> Published:
+        listed = valid_files(self._place, project)
+        return {file: name for file, name in listed.items() if not file.yanked}
+
+    def local_path(self, file: ListedFile) -> Path | None:
+        if self._folder is None or "://" in file.location:
+            return None
+        path = self._folder / file.location
+        return path.resolve() if path.is_file() else None
+
+    def fetch(self, file: ListedFile) -> Path:
+        target = self._scratch / file.name
+        if self.local_path(file) and self._folder:
+            target, stated = self._folder / file.location, file.sha256
+        else:
+            stated = self._download(file, target)
+        if stated and stated != sha256_of(target):
+            raise _UnavailableError(f"{file.name} does not have the SHA-256 that the place states")
+        return target
+
+    def is_copy_of(self, file: ListedFile, ours: FileFacts) -> bool:
+        if file.size not in (None, ours.size):
+            return False
+        try:
+            published = stated_sha256(self._place, file) or sha256_of(self.fetch(file))
+        except _UnavailableError:
+            return False
+        return published == sha256_of(ours.path)
+
+    def _download(self, file: ListedFile, target: Path) -> str | None:
+        try:
+            if not file.size:
+                return self._place.fetch(file, target, ignore_progress)
+            with activity.progress(f"Downloading {file.name}", file.size) as advance:
+                return self._place.fetch(file, target, advance)
+        except DeadLinkError:
+            raise _UnavailableError(f"{file.name} is listed, but not served") from None
+
+
+def compare_with_last_release(release: SetFacts, address: str) -> list[Finding]:
     findings: list[Finding] = []
     with tempfile.TemporaryDirectory(prefix="wheel-release-") as scratch:
-        for (project, _), files in release.variants.items():
-            listed = _in_index(place, project, Path(scratch)) if is_remote else _in_folder(place)
-            published = [
-                item
-                for item in _with_valid_names(listed)
-                if item.name.project == project
-                and (is_remote or item.fetch().resolve() not in ours)
-            ]
-            # A wheel may weigh gigabytes, so only one is downloaded.
-            comparison = _compare(files, published, most_pairs=1 if is_remote else len(files))
-            findings += apply_rules(comparison, release.settings)
+        earlier = _EarlierReleases(address, Path(scratch))
+        for project, files in release.projects.items():
+            listed = _except_these_files(earlier, project, files)
+            published = _except_copies(earlier, listed, files)
+            if listed and not published:
+                continue  # the place is right, and this is the project's first release
+            for (owner, _), variant in release.variants.items():
+                if owner == project:
+                    findings += apply_rules(_compare(variant, published, earlier), release.settings)
     return findings
 
 
-def _compare(
-    files: list[FileFacts], published: list[_Published], most_pairs: int
-) -> last_release.Comparison:
-    version = files[0].name.version
-    published = [p for p in published if p.name.version.local == version.local] or published
-    versions = {item.name.version for item in published}
-    older = {other for other in versions if other < version}
-    final = {other for other in older if not other.is_prerelease}
-    baseline = max(final or older or versions, default=None)
-    earlier = [item for item in published if item.name.version == baseline]
-    wheels = [item for item in earlier if item.name.wheel]
-    successors = [file for file in files if file.name.wheel and file.raw_metadata is not None]
-    matches = [
-        (max(wheels, key=lambda old: _likeness(old.name, new.name)), new)
-        for new in (successors if wheels else [])
-    ]
-    matches.sort(key=lambda match: (_likeness(match[0].name, match[1].name), -match[1].size))
-    pairs = [(read, new) for old, new in matches[::-1][:most_pairs] if (read := _read(old, new))]
+def _except_these_files(
+    earlier: _EarlierReleases, project: str, files: list[FileFacts]
+) -> Published:
+    """The folder to compare with may be the one that this release was built in."""
+    ours = {file.name.file_name: file.path.resolve() for file in files}
+
+    def is_ours(file: ListedFile) -> bool:
+        return file.name in ours and earlier.local_path(file) == ours[file.name]
+
+    return {file: name for file, name in earlier.files(project).items() if not is_ours(file)}
+
+
+def _except_copies(
+    earlier: _EarlierReleases, listed: Published, files: list[FileFacts]
+) -> Published:
+    """What an interrupted run published is no earlier release: a second run must see the same."""
+    ours = {file.name.file_name: file for file in files}
+
+    def is_copy(file: ListedFile) -> bool:
+        return file.name in ours and earlier.is_copy_of(file, ours[file.name])
+
+    return {file: name for file, name in listed.items() if not is_copy(file)}
+
+
+def _compare(files: list[FileFacts], published: Published, earlier: _EarlierReleases) -> Comparison:
+    project, version = files[0].name.project, files[0].name.version
+    published = _of_same_variant(published, version) or published
+    versions = {name.version for name in published.values()}
+    baseline = _baseline(versions, version)
     if baseline:
-        activity.say(f"Comparing {files[0].name.project} {version} with {baseline}")
-    names = [item.name for item in earlier]
-    return last_release.Comparison(files, max(versions, default=None), names, pairs)
+        activity.say(f"Comparing {project} {version} with {baseline}")
+    last_release = {file: name for file, name in published.items() if name.version == baseline}
+    pairs, unavailable = _read_pairs(files, last_release, earlier)
+    newest = max(versions, default=None)
+    return Comparison(files, newest, list(last_release.values()), pairs, unavailable)
+
+
+def _of_same_variant(published: Published, version: Version) -> Published:
+    return {file: name for file, name in published.items() if name.version.local == version.local}
+
+
+def _baseline(versions: Collection[Version], ours: Version) -> Version | None:
+    """What users have now: a pre-release only where there is nothing else."""
+    candidates = [version for version in versions if version < ours] or versions
+    final = [version for version in candidates if not version.is_prerelease]
+    return max(final or candidates, default=None)
+
+
+def _read_pairs(
+    files: list[FileFacts], last_release: Published, earlier: _EarlierReleases
+) -> tuple[list[tuple[FileFacts, FileFacts]], list[str]]:
+    """Earlier wheels, each with its successor, and why any could not be fetched."""
+    pairs: list[tuple[FileFacts, FileFacts]] = []
+    unavailable: dict[ListedFile, str] = {}
+    for old, new in _matches(files, last_release):
+        if old in unavailable:
+            continue
+        try:
+            path = earlier.fetch(old)
+        except _UnavailableError as cause:
+            unavailable[old] = str(cause)
+            if len(unavailable) == _MOST_DEAD_LINKS:
+                break
+            continue
+        facts = _read(path, last_release[old], new)
+        if facts:
+            pairs.append((facts, new))
+        if not earlier.is_local:  # a wheel may weigh gigabytes, so only one is downloaded
+            break
+    return pairs, list(unavailable.values())
+
+
+def _matches(files: list[FileFacts], last_release: Published) -> list[tuple[ListedFile, FileFacts]]:
+    """Each new wheel with the earlier one that is most like it. The closest and smallest first."""
+    wheels = [file for file, name in last_release.items() if name.wheel]
+    successors = [file for file in files if file.name.wheel and file.raw_metadata is not None]
+    if not wheels:
+        return []
+
+    def closeness(match: tuple[ListedFile, FileFacts]) -> tuple[tuple[bool, ...], bool, int]:
+        old, new = match
+        is_for_linux = "linux" in new.name.file_name.rpartition("-")[2]  # where GPU code is
+        return _likeness(last_release[old], new.name), is_for_linux, -new.size
+
+    matches = [max(((old, new) for old in wheels), key=closeness) for new in successors]
+    return sorted(matches, key=closeness)[::-1]
 
 
 def _likeness(old: DistName, new: DistName) -> tuple[bool, ...]:
@@ -79,48 +199,12 @@ def _likeness(old: DistName, new: DistName) -> tuple[bool, ...]:
     )
 
 
-def _read(published: _Published, successor: FileFacts) -> FileFacts | None:
-    """A broken wheel in the last release must not stop the release that mends it."""
-    path = published.fetch()
-    file = FileFacts(path, published.name, path.stat().st_size, successor.settings)
+def _read(path: Path, name: DistName, successor: FileFacts) -> FileFacts | None:
+    """A broken wheel in the last release must not stop the release that fixes it."""
+    file = FileFacts(path, name, path.stat().st_size, successor.settings)
     try:
         wheel = Wheel(path)
         return describe_wheel(file, wheel, wheel.metadata)
     except ReleaseError as unreadable:
         activity.say(f"Not comparing contents with {path.name}: {unreadable}")
         return None
-
-
-def _with_valid_names(listed: Iterator[tuple[str, Callable[[], Path]]]) -> Iterator[_Published]:
-    for file_name, fetch in listed:
-        try:
-            if file_name.endswith(DISTRIBUTION_SUFFIXES) and Path(file_name).name == file_name:
-                yield _Published(DistName.of(Path(file_name)), fetch)
-        except ReleaseError:
-            continue  # an old index holds names from before today's rules
-
-
-def _in_folder(place: str) -> Iterator[tuple[str, Callable[[], Path]]]:
-    from urllib.request import url2pathname
-
-    folder = Path(url2pathname(urlsplit(place).path) if place.startswith("file:") else place)
-    if not folder.is_dir():
-        message = "--compare-to must be a folder, or the http(s) address of a simple index."
-        raise UsageError("file-not-found", message, place)
-    for path in sorted(folder.rglob("*")):
-        yield path.name, partial(Path, path)
-
-
-def _in_index(url: str, project: str, scratch: Path) -> Iterator[tuple[str, Callable[[], Path]]]:
-    from wheel_release.remotes.simple_index import SimpleIndex
-    from wheel_release.remotes.simple_page import Entry
-
-    index = SimpleIndex(url)
-
-    def download(entry: Entry) -> Path:
-        index.download(entry, scratch / entry.name)
-        return scratch / entry.name
-
-    for entry in index.files(project):
-        if not entry.yanked:
-            yield entry.name, partial(download, entry)

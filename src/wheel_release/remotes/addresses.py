@@ -3,6 +3,7 @@
 import base64
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
 from wheel_release.core import activity
@@ -41,21 +42,28 @@ def origin(url: str) -> tuple[str, str, int] | None:
 
 def split_login(url: str, name: str) -> tuple[str, Login | None]:
     """The address without its login, and that login. `name` is the input that gave it."""
-    parts = urlsplit(url) if origin(url) and url.isprintable() and " " not in url else None
-    # An "@" after the host is the sign of a password with a bare "/".
-    if not parts or parts.query or parts.fragment or ("@" in parts.path and ":" in parts.netloc):
+    if not _is_plain_web_address(url):
         # The text is not repeated, since it may hold a password.
         raise UsageError(
             "address-invalid",
             f"{name} is not a web address. Write https://HOST/PATH, with no spaces, query or "
             "fragment, and percent-encode any password in it.",
         )
+    parts = urlsplit(url)
     userinfo, _, host = parts.netloc.rpartition("@")
     user, _, password = userinfo.partition(":")
     for spelling in (password or user, unquote(password or user)):
         activity.conceal(spelling)
     login = Login(unquote(user), unquote(password)) if userinfo else None
     return parts._replace(netloc=host).geturl(), login
+
+
+def _is_plain_web_address(url: str) -> bool:
+    if not origin(url) or not url.isprintable() or " " in url:
+        return False
+    parts = urlsplit(url)
+    has_bare_slash_in_password = "@" in parts.path and ":" in parts.netloc
+    return not (parts.query or parts.fragment or has_bare_slash_in_password)
 
 
 def parse_folder_url(text: str) -> str:
@@ -68,6 +76,17 @@ def parse_folder_url(text: str) -> str:
     if address.scheme != "file" and not (origin(text.strip()) and _HOST.fullmatch(address.netloc)):
         raise ValueError("The address has no valid host. Write it as https://HOST/PATH.")
     return f"{address.scheme}://{address.netloc}{as_folder(quote(address.path, safe='/%:@'))}"
+
+
+def is_file_url(url: str) -> bool:
+    return url.lower().startswith("file:")
+
+
+def path_of_file_url(url: str) -> Path:
+    from urllib.request import url2pathname  # slow to import
+
+    path = re.sub(r"^file:(//[^/]*)?", "", url, flags=re.IGNORECASE)
+    return Path(url2pathname(re.split(r"[?#]", path)[0]))
 
 
 def as_folder(url: str) -> str:

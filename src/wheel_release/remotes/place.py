@@ -7,13 +7,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
 from packaging.utils import canonicalize_name
 
 from wheel_release.core.activity import Advance
-from wheel_release.core.findings import ReleaseError
+from wheel_release.core.findings import ReleaseError, UsageError
 from wheel_release.remotes.delivery import Delivery
 from wheel_release.remotes.plan import UploadPlan
 from wheel_release.wheels.distribution import Distribution
@@ -34,12 +35,13 @@ class ListedFile:
     yanked: bool = False
     revision: str = ""  # the place's own mark of this copy, such as an ETag or an asset's id
 
-    @property
+    @cached_property
     def project(self) -> str:
         """Normalized. A name that is not valid still gives its most likely project."""
         if self.name.endswith(".whl"):
             return canonicalize_name(self.name.partition("-")[0])
-        if parsed := self.parsed_name():
+        parsed = self.parsed_name()
+        if parsed:
             return parsed.project
         return canonicalize_name(_START_OF_VERSION.split(self.name)[0])
 
@@ -94,3 +96,19 @@ class DeadLinkError(ReleaseError):
     def __init__(self, file: ListedFile, place: str) -> None:
         message = f"{place} lists this file, but does not serve it. Restore it, or remove its link."
         super().__init__("listed-file-missing", message, file.name)
+
+
+def projects_unknown(place: str, reason: str) -> UsageError:
+    return UsageError(
+        "index-projects-unknown",
+        f"Cannot go through all projects of this index: {reason}. Check the address, and start "
+        "each --include with a project's name and a dash, as in 'demo-*'.",
+        place,
+    )
+
+
+def valid_files(place: Place, project: str) -> dict[ListedFile, DistName]:
+    """A project's files with what their names say. An old index also has names of other forms."""
+    project = canonicalize_name(project)
+    names = {file: file.parsed_name() for file in place.files(project)}
+    return {file: name for file, name in names.items() if name and name.project == project}

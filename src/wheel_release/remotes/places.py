@@ -1,43 +1,120 @@
-"""What users type for `--to` and `--from`, and the store that it names."""
+"""The one parser of addresses: from what users type to the place or the store that it names."""
 
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
+from urllib.parse import unquote
+
+from packaging.version import Version
 
 from wheel_release.core.findings import UsageError
+from wheel_release.remotes.addresses import is_file_url, path_of_file_url, split_login
+from wheel_release.remotes.place import Place, valid_files
+from wheel_release.remotes.static_index.place import IndexPlace, find_subdir
 from wheel_release.remotes.stores.folder import FolderStore, sole_writer
+from wheel_release.remotes.stores.staging import StagingArea
 from wheel_release.remotes.stores.store import Store
 
 STORE_LIBRARIES = ("boto3", "filelock")
+PLACE_LIBRARIES = (*STORE_LIBRARIES, "pygithub", "requests")
+ANY_PLACE = "a folder, `s3://BUCKET/PREFIX`, a simple index's URL or a GitHub release's URL"
 
 _S3 = re.compile(r"s3://(?P<bucket>[\w.-]{1,255})(?:/(?P<prefix>.*))?", re.IGNORECASE | re.ASCII)
-_ADDRESS = re.compile(r"[a-z][a-z0-9+.-]+://|s3:", re.IGNORECASE)
+_ADDRESS = re.compile(r"[a-z][a-z0-9+.-]+://|s3:|https?:/|file:/", re.IGNORECASE)
+_RELEASE = re.compile(
+    r"(?P<server>https?://[^/]+)/(?P<repository>[\w.-]+/[\w.-]+)"
+    r"/releases/(?:tag|download)/(?P<tag>.+?)/?"
+)
 
 
-def is_folder(place: str) -> bool:
-    return not _ADDRESS.match(place.strip())
+def is_folder(address: str) -> bool:
+    return not _ADDRESS.match(address.strip())
+
+
+def local_folder(address: str) -> Path | None:
+    """The folder that a path or a `file:` URL names."""
+    if is_file_url(address.strip()):
+        return path_of_file_url(address.strip())
+    return Path(address) if is_folder(address) else None
+
+
+def open_place(address: str) -> Place:
+    """Any kind of place, to read. A folder that does not exist holds nothing."""
+    url = address.strip()
+    if url.lower().startswith(("http:/", "https:/")):
+        return _place_on_the_web(url)
+    if is_file_url(url):
+        return _place_at_file_url(url)
+    if not is_folder(address) and not url.lower().startswith("s3:"):
+        # The address is not repeated, as it may hold a password.
+        raise UsageError("place-invalid", f"This kind of address is not known. Give {ANY_PLACE}.")
+    with open_store(address, writing=False) as store:
+        return _place_in(store)
+
+
+def published_versions(address: str, project: str) -> list[Version]:
+    """Oldest first. Yanked ones count, since their numbers are taken."""
+    files = valid_files(open_place(address), project)
+    return sorted({name.version for name in files.values()})
 
 
 @contextmanager
 def open_store(
-    place: str, *, writing: bool, record_hashes: bool = False, acl: str | None = None
+    address: str, *, writing: bool, record_hashes: bool = False, acl: str | None = None
 ) -> Iterator[Store]:
     """`record_hashes` asks a folder to keep each file's SHA-256, which S3 always does.
 
     `acl` is the canned ACL of all that is written to S3.
     """
-    if not is_folder(place):
-        bucket, prefix = _parse_s3(place.strip())
+    if not is_folder(address):
+        bucket, prefix = _parse_s3(address.strip())
         from wheel_release.remotes.stores.s3 import S3Store  # only now is boto3 sure to be there
 
         yield S3Store(bucket, prefix, acl)
         return
-    root = Path(place)
-    if not place.strip() or (root.exists() and not root.is_dir()):
-        raise UsageError("place-invalid", "This is not a folder. Name one, or s3://BUCKET.", place)
-    with sole_writer(root) if writing else nullcontext():
-        yield FolderStore(root, record_hashes=record_hashes)
+    store = _folder_store(address, record_hashes=record_hashes)
+    with sole_writer(Path(address)) if writing else nullcontext():
+        yield store
+
+
+def _place_on_the_web(url: str) -> Place:
+    release = _RELEASE.fullmatch(split_login(url, "The place")[0])
+    if release:
+        from wheel_release.remotes.github.place import open_release
+
+        return open_release(release["server"], release["repository"], unquote(release["tag"]))
+    from wheel_release.remotes.simple_index import SimpleIndex
+
+    return SimpleIndex(url)
+
+
+def _place_at_file_url(url: str) -> Place:
+    """An installer's `--index-url` is read as an installer does, since links may lead anywhere."""
+    folder = path_of_file_url(url)
+    place = _place_in(_folder_store(str(folder), record_hashes=False))
+    has_pages_at_top = isinstance(place, IndexPlace) and not place.root
+    if has_pages_at_top and (folder / "index.html").is_file():
+        from wheel_release.remotes.simple_index import SimpleIndex
+
+        return SimpleIndex(url)
+    return place
+
+
+def _place_in(store: Store) -> Place:
+    area = StagingArea(store)
+    subdir = find_subdir(store)
+    if subdir is None or area.has_staged_files():
+        return area
+    return IndexPlace(store, subdir)
+
+
+def _folder_store(address: str, *, record_hashes: bool) -> FolderStore:
+    root = Path(address)
+    if not address.strip() or (root.exists() and not root.is_dir()):
+        message = "This is not a folder. Name one, or s3://BUCKET."
+        raise UsageError("place-invalid", message, address)
+    return FolderStore(root, record_hashes=record_hashes)
 
 
 def _parse_s3(address: str) -> tuple[str, str]:
@@ -50,4 +127,4 @@ def _parse_s3(address: str) -> tuple[str, str]:
     if found["prefix"] and {"", ".", ".."}.intersection(prefix.split("/")):
         message = "The prefix has an empty part, `.` or `..`. Is a variable in it unset?"
         raise UsageError("place-invalid", message, address)
-    return found["bucket"], prefix and f"{prefix}/"
+    return found["bucket"], f"{prefix}/" if prefix else ""

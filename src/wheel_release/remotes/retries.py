@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from wheel_release.core import activity
 from wheel_release.core.findings import ServiceError
+from wheel_release.system.parallel import stop_if_abandoned
 
 Value = TypeVar("Value")
 
@@ -30,6 +31,7 @@ def with_retries(task: str, attempt: Callable[[], Value]) -> Value:
     """`task` completes "Could not ...", as in "read the index"."""
     pauses = iter(RETRY_PAUSES)
     while True:
+        stop_if_abandoned()
         try:
             return attempt()
         except TransientError as cause:
@@ -39,7 +41,8 @@ def with_retries(task: str, attempt: Callable[[], Value]) -> Value:
                     f"Could not {task}: {cause}. The service asks for a pause of "
                     f"{cause.wait / 60:,.0f} minutes. Run the same command after that.",
                 ) from cause
-            if (back_off := next(pauses, None)) is None:
+            back_off = next(pauses, None)
+            if back_off is None:
                 raise ServiceError(
                     "service-unavailable",
                     f"Could not {task} in {len(RETRY_PAUSES) + 1} attempts: {cause}. "

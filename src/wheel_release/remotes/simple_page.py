@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from html.parser import HTMLParser
 from typing import Any
 from urllib.parse import unquote
@@ -11,6 +12,13 @@ from urllib.parse import unquote
 JSON_TYPE = "application/vnd.pypi.simple.v1+json"
 
 _SHA256 = re.compile(r"[0-9a-f]{64}")
+_JSON_ATTRIBUTES = (
+    "requires-python",
+    "yanked",
+    "core-metadata",
+    "dist-info-metadata",
+    "provenance",
+)
 
 
 class PageError(ValueError):
@@ -27,6 +35,7 @@ class Link:
     size: int | None = None
     # All but `href`, spelled as in HTML whatever the page's format. None is a bare attribute.
     attributes: Mapping[str, str | None] = field(default_factory=dict)
+    time: datetime | None = None
 
     @property
     def yanked(self) -> bool:
@@ -49,20 +58,24 @@ def parse_html(text: str) -> Page:
         reader.close()
     except (AssertionError, ValueError) as cause:  # html.parser's ways to refuse a page
         raise PageError(f"its HTML cannot be read ({cause})") from cause
-    return Page(reader.entries, reader.base)
+    return Page(reader.links, reader.base)
 
 
 def parse_json(text: str) -> Page:
     try:
-        return Page([_json_entry(file) for file in json.loads(text)["files"]])
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as cause:
-        raise PageError(f"its JSON does not follow PEP 691 ({cause!r})") from cause
+        document = json.loads(text)
+    except (ValueError, RecursionError) as cause:
+        raise PageError(f"its JSON cannot be read ({cause})") from cause
+    if isinstance(document, dict) and "projects" in document:
+        names = [_field(project, "name", str) for project in _field(document, "projects", list)]
+        return Page([Link(name, f"{name}/") for name in names])
+    return Page([_json_link(file) for file in _field(document, "files", list)])
 
 
 class _LinkReader(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
-        self.entries: list[Link] = []
+        self.links: list[Link] = []
         self.base = ""
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
@@ -71,30 +84,45 @@ class _LinkReader(HTMLParser):
         if href and tag == "base":
             self.base = self.base or href
         elif href and tag == "a":
-            address, _, fragment = href.partition("#")
-            # Installers go by the address too: some indexes put a folder in the link's text.
-            name = unquote(address.partition("?")[0].rstrip("/").rpartition("/")[2])
-            hashes = dict(part.partition("=")[::2] for part in fragment.split("&"))
-            self.entries.append(Link(name, href, _sha256(hashes), None, attributes))
+            self.links.append(_html_link(href, attributes))
 
 
-def _json_entry(file: Mapping[str, Any]) -> Link:
+def _html_link(href: str, attributes: Mapping[str, str | None]) -> Link:
+    address, _, fragment = href.partition("#")
+    path = address.partition("?")[0].rstrip("/")
+    # Installers go by the address too: some indexes put a folder in the link's text.
+    name = unquote(path.rpartition("/")[2])
+    hashes = dict(part.partition("=")[::2] for part in fragment.split("&"))
+    return Link(name, href, _sha256(hashes), None, attributes)
+
+
+def _json_link(file: Any) -> Link:
+    name, url = _field(file, "filename", str), _field(file, "url", str)
+    hashes = _field(file, "hashes", dict) if file.get("hashes") else {}
+    size = file["size"] if isinstance(file.get("size"), int) else None
+    return Link(name, url, _sha256(hashes), size, _json_attributes(file), _upload_time(file))
+
+
+def _json_attributes(file: Mapping[str, Any]) -> dict[str, str | None]:
     attributes: dict[str, str | None] = {}
-    for key in ("requires-python", "yanked", "core-metadata", "dist-info-metadata", "provenance"):
+    for key in _JSON_ATTRIBUTES:
         value = file.get(key)
         if isinstance(value, dict):
             digest = _sha256(value)
             attributes[f"data-{key}"] = f"sha256={digest}" if digest else "true"
+        elif value is True:
+            attributes[f"data-{key}"] = None
         elif value:
-            attributes[f"data-{key}"] = None if value is True else _text(value)
-    size = file.get("size")
-    return Link(
-        _text(file["filename"]),
-        _text(file["url"]),
-        _sha256(file.get("hashes") or {}),
-        size if isinstance(size, int) else None,
-        attributes,
-    )
+            attributes[f"data-{key}"] = _field(file, key, str)
+    return attributes
+
+
+def _upload_time(file: Mapping[str, Any]) -> datetime | None:
+    try:
+        time = datetime.fromisoformat(str(file.get("upload-time")))
+    except ValueError:
+        return None
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
 
 
 def _sha256(hashes: Mapping[str, object]) -> str | None:
@@ -102,7 +130,8 @@ def _sha256(hashes: Mapping[str, object]) -> str | None:
     return digest if _SHA256.fullmatch(digest) else None
 
 
-def _text(value: object) -> str:
-    if not isinstance(value, str):
-        raise TypeError(f"{type(value).__name__} in place of text")
+def _field(item: object, key: str, expected: type) -> Any:
+    value = item.get(key) if isinstance(item, dict) else None
+    if not isinstance(value, expected):
+        raise PageError(f"its JSON does not follow PEP 691 (no valid `{key}`)")
     return value

@@ -2,6 +2,7 @@
 
 import hashlib
 import html
+import io
 import re
 import ssl
 import textwrap
@@ -17,15 +18,14 @@ import urllib3
 
 from wheel_release.core import activity
 from wheel_release.core.findings import UsageError
-from wheel_release.remotes.addresses import join, origin
+from wheel_release.remotes.addresses import is_file_url, join, origin, path_of_file_url
 from wheel_release.remotes.place import DeadLinkError, ListedFile
 from wheel_release.remotes.retries import TransientError, with_retries
 from wheel_release.system.parallel import stop_if_abandoned
 
 # Seconds without a byte moving. An index may be silent for minutes while it scans an upload.
 TIMEOUT = 60
-PATIENCE = TIMEOUT
-UPLOAD_PATIENCE = 300
+UPLOAD_TIMEOUT = UPLOAD_PATIENCE = 300
 
 _CHUNK = 1 << 20
 _LONGEST_EXPLANATION = 500
@@ -41,6 +41,8 @@ class Session(requests.Session):
         self._authorization = authorization
         self.auth = self._authorize
         self.headers["User-Agent"] = "wheel-release"
+        if is_file_url(home):
+            self.mount("file:", _FileAdapter())
 
     def _authorize(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
         request.headers.pop("Authorization", None)
@@ -61,6 +63,23 @@ class Session(requests.Session):
         return super().send(request, **options)
 
 
+class _FileAdapter(requests.adapters.HTTPAdapter):
+    """Serves `file:` URLs as installers read them: a folder stands for its `index.html`."""
+
+    def send(
+        self, request: requests.PreparedRequest, *_args: Any, **_options: Any
+    ) -> requests.Response:
+        path = path_of_file_url(request.url or "")
+        if path.is_dir():
+            path /= "index.html"
+        if path.is_file():
+            length = {"Content-Length": str(path.stat().st_size)}
+            raw = urllib3.HTTPResponse(path.open("rb"), length, 200, preload_content=False)
+        else:
+            raw = urllib3.HTTPResponse(io.BytesIO(), status=404, preload_content=False)
+        return self.build_response(request, raw)
+
+
 class UploadSession(Session):
     """Shows the progress of the one streamed body that it sends."""
 
@@ -71,7 +90,7 @@ class UploadSession(Session):
     def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
         with activity.progress(self._label, int(request.headers["Content-Length"])) as advance:
             request.body = _counted(request.body, advance)  # type: ignore[assignment]
-            options |= {"timeout": UPLOAD_PATIENCE, "allow_redirects": False}
+            options |= {"timeout": min(UPLOAD_TIMEOUT, UPLOAD_PATIENCE), "allow_redirects": False}
             return super().send(request, **options)
 
 
@@ -87,11 +106,7 @@ def network_faults() -> Iterator[None]:
     try:
         yield
     except (requests.RequestException, urllib3.exceptions.HTTPError) as fault:
-        cause: BaseException = fault
-        while (deeper := cause.__cause__ or cause.__context__) and not (
-            cause.__suppress_context__ and not cause.__cause__
-        ):
-            cause = deeper
+        cause = _root_cause(fault)
         if isinstance(cause, ssl.SSLCertVerificationError):
             raise UsageError(
                 "certificate-untrusted",
@@ -99,6 +114,11 @@ def network_faults() -> Iterator[None]:
                 "authority, set REQUESTS_CA_BUNDLE to a file that holds its certificate.",
             ) from fault
         raise TransientError(f"the connection failed ({cause})") from fault
+
+
+def _root_cause(fault: BaseException) -> BaseException:
+    deeper = fault.__cause__ if fault.__suppress_context__ else fault.__context__
+    return _root_cause(deeper) if deeper else fault
 
 
 def raise_if_transient(reply: requests.Response) -> None:
@@ -126,7 +146,7 @@ def describe(reply: requests.Response) -> str:
     if "html" in reply.headers.get("Content-Type", ""):
         start = html.unescape(_MARKUP.sub(" ", start))
     reason, body = reply.reason or "", " ".join(start.split())
-    words = body if reason in body else f"{reason}: {body}" if body else reason
+    words = body if reason in body else ": ".join(filter(None, (reason, body)))
     return f"HTTP {reply.status_code} {shorten(words.removeprefix(str(reply.status_code)))}"
 
 
@@ -144,10 +164,12 @@ def download(
     *,
     into: BinaryIO | None = None,
     advance: activity.Advance | None = None,
+    decode: bool = False,
 ) -> str | None:
     """One attempt. The SHA-256 of the bytes, or None if the server will not give them.
 
-    Without `advance`, it shows its own progress.
+    Without `advance`, it shows its own progress. Some servers label an sdist as gzip-encoded, and
+    decoding it would change its hash, so `decode` is only for text.
     """
     headers = {"Accept": "application/octet-stream", "Accept-Encoding": "identity"}
     with network_faults(), session.get(url, headers=headers, stream=True) as reply:
@@ -157,8 +179,7 @@ def download(
         digest, length = hashlib.sha256(), reply.raw.length_remaining or 0
         label = f"Downloading {file_name}"
         with nullcontext(advance) if advance else activity.progress(label, length) as count:
-            # Some servers label an sdist as gzip-encoded. Decoding it would change its hash.
-            for chunk in reply.raw.stream(_CHUNK, decode_content=False):
+            for chunk in reply.raw.stream(_CHUNK, decode_content=decode):
                 stop_if_abandoned()
                 digest.update(chunk)
                 if into:
@@ -167,17 +188,24 @@ def download(
         return digest.hexdigest()
 
 
+def served_sha256(session: Session, url: str, name: str, *, decode: bool = False) -> str | None:
+    """Of what a link serves, if anything. The bytes are not kept."""
+    return with_retries(f"download {name}", lambda: download(session, url, name, decode=decode))
+
+
 def fetch(
     session: Session, file: ListedFile, target: Path, advance: activity.Advance, place: str
 ) -> str | None:
-    """`Place.fetch` for a file whose location is a web address. Wrong bytes are fetched again."""
+    """`Place.fetch` for a file whose location is a URL."""
+    in_total = advance if file.size else None  # the caller's total has only the known sizes
 
     def attempt() -> str | None:
         with target.open("wb") as into:
-            return download(session, file.location, file.name, into=into, advance=advance)
+            return download(session, file.location, file.name, into=into, advance=in_total)
 
     digest = with_retries(f"download {file.name}", attempt)
     if digest is not None and file.sha256 not in (None, digest):
+        # Once more, since a body with no stated length can break off unnoticed.
         digest = with_retries(f"download {file.name}", attempt)
     if digest is None:
         raise DeadLinkError(file, place)

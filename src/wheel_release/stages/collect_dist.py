@@ -1,35 +1,35 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 from pathlib import Path
 from typing import Annotated
 
-from wheel_release.core import phrases
-from wheel_release.core.activity import Advance
+from wheel_release.core import activity, phrases
 from wheel_release.core.declarations import Option, Output
-from wheel_release.core.findings import Finding, ReleaseError, UsageError, stop_on_errors, warning
+from wheel_release.core.findings import Finding, ReleaseError, UsageError, warning
 from wheel_release.core.results import Result, Table
-from wheel_release.remotes.place import ListedFile
-from wheel_release.remotes.places import STORE_LIBRARIES, open_store
+from wheel_release.remotes.collecting import collect
+from wheel_release.remotes.places import ANY_PLACE, PLACE_LIBRARIES, open_place
+from wheel_release.remotes.selection import Selection, matches_any
 from wheel_release.remotes.stores.staging import StagingArea
-from wheel_release.remotes.stores.store import transfer
 from wheel_release.system.globs import Expect, unmatched_patterns
 
-LIBRARIES = (*STORE_LIBRARIES, "zlib-ng")
+LIBRARIES = (*PLACE_LIBRARIES, "zlib-ng")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Inputs:
     source: Annotated[
         str,
-        Option(
-            "Where the files were staged: `s3://BUCKET/PREFIX` or a folder.",
-            name="from",
-            metavar="PLACE",
-            required=True,
-        ),
+        Option(f"Where the files are: {ANY_PLACE}.", name="from", metavar="PLACE", required=True),
     ] = ""
     output_dir: Annotated[Path, Option("Where to put the files.", metavar="DIR")] = Path("dist")
+    include: Annotated[
+        tuple[str, ...],
+        Option("Take only file names that match, such as `demo-1.2.0*`.", metavar="GLOB"),
+    ] = ()
+    exclude: Annotated[
+        tuple[str, ...], Option("Leave out file names that match.", metavar="GLOB")
+    ] = ()
     expect: Expect = ()
 
 
@@ -39,53 +39,65 @@ class Outputs:
 
 
 def run(inputs: Inputs) -> Result[Outputs]:
-    with open_store(inputs.source, writing=False) as store:
-        area = StagingArea(store)
-        staged = area.distributions()
-        _require_expected(staged, inputs.expect, store.label)
-        findings: list[Finding] = []
-        unhashed: set[str] = set()
+    selection = Selection(inputs.include, inputs.exclude)
+    place = open_place(inputs.source)
+    files = selection.files_at(place)
+    if isinstance(place, StagingArea) and place.other_files():
+        activity.say(f"Left out, as neither wheel nor sdist: {phrases.some(place.other_files())}")
+    names = sorted({file.name for file in files})
+    _require_expected(names, inputs, place.label)
+    unverified = collect(place, files, inputs.output_dir)
 
-        def fetch(stored: ListedFile, advance: Advance) -> None:
-            try:
-                if not area.fetch(stored, inputs.output_dir / stored.name, advance):
-                    unhashed.add(stored.name)
-            except ReleaseError as failure:  # one run names every damaged file
-                findings.extend(failure.findings)
-
-        # Copies of one name come in separate rounds, so each is compared with the first.
-        for copies in zip_longest(*staged.values()):
-            transfer("Collecting", [stored for stored in copies if stored], fetch)
-    stop_on_errors(sorted(findings, key=lambda finding: finding.file))
-    names = sorted(staged)
-    rows = [
-        (name, phrases.size(staged[name][0].size or 0), "none" if name in unhashed else "verified")
-        for name in names
-    ]
+    paths = [inputs.output_dir / name for name in names]
+    rows = [_row(path, verified=path.name not in unverified) for path in paths]
+    unused = [pattern for pattern in inputs.include if not matches_any(pattern, files)]
+    findings = [_unused_warning(pattern, place.label) for pattern in unused]
+    if unverified:
+        findings.append(_no_hash_warning(sorted(unverified), place.label))
     return Result(
-        Outputs([inputs.output_dir / name for name in names]),
+        Outputs(paths),
         f"Collected {phrases.count(len(names), 'file')} into {inputs.output_dir}",
-        [_no_hash_warning(sorted(unhashed), store.label)] if unhashed else [],
-        [Table(store.label, ("File", "Size", "SHA-256"), rows)],
+        findings,
+        [Table(place.label, ("File", "Size", "SHA-256"), rows)],
     )
 
 
-def _require_expected(names: Collection[str], expect: Sequence[str], place: str) -> None:
-    if missing := unmatched_patterns(expect, names):
+def _require_expected(names: Collection[str], inputs: Inputs, place: str) -> None:
+    missing = unmatched_patterns(inputs.expect, names)
+    if missing:
         raise ReleaseError(
             "staged-file-missing",
-            f"Among {phrases.count(len(names), 'staged file')}, none matches "
+            f"Among {phrases.count(len(names), 'file')} to collect, none matches "
             f"{phrases.some(missing, 100)}. Check that every job has run and has staged here.",
             place,
         )
-    if not names:
-        message = "No wheel or sdist is staged here. Name the place that stage-dist was given."
-        raise UsageError("nothing-staged", message, place)
+    if names:
+        return
+    if inputs.include or inputs.exclude:
+        message = (
+            "No wheel or sdist here is selected. Check the address, --include and --exclude. "
+            "A yanked file is taken only by its whole name."
+        )
+    else:
+        message = (
+            "No wheel or sdist is here, unless it is yanked. Name the place that stage-dist was "
+            "given or, for an index, the address that pip takes as --index-url."
+        )
+    raise UsageError("nothing-staged", message, place)
+
+
+def _row(path: Path, *, verified: bool) -> tuple[str, str, str]:
+    return path.name, phrases.size(path.stat().st_size), "verified" if verified else "none"
+
+
+def _unused_warning(pattern: str, place: str) -> Finding:
+    message = f"No collected file matches --include {pattern}. Check its spelling and the place."
+    return warning("collect-include-unmatched", message, place)
 
 
 def _no_hash_warning(names: Sequence[str], place: str) -> Finding:
     message = (
-        f"No hash was staged with {phrases.some(names)}, so damage would go unseen. "
-        "To have files verified, let stage-dist upload them in place of the other tool."
+        f"The place has no SHA-256 for {phrases.some(names)}, so damage would go unseen. "
+        "To have files verified, put them there with stage-dist or publish-index."
     )
     return warning("staged-without-hash", message, place)

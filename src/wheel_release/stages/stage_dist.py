@@ -1,13 +1,11 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from wheel_release.core.activity import Advance
 from wheel_release.core.declarations import Option
 from wheel_release.core.results import Result
 from wheel_release.remotes.delivery import Delivery, UploadOutputs
 from wheel_release.remotes.places import STORE_LIBRARIES, open_store
 from wheel_release.remotes.stores.staging import StagingArea
-from wheel_release.remotes.stores.store import transfer
 from wheel_release.stages.options import DEFAULT_FILES, DryRun, Files
 from wheel_release.system.files import find_distributions
 from wheel_release.wheels.distribution import Distribution
@@ -34,15 +32,10 @@ Outputs = UploadOutputs
 def run(inputs: Inputs) -> Result[Outputs]:
     files = [Distribution(path) for path in find_distributions(inputs.files)]
     with open_store(inputs.to, writing=not inputs.dry_run, record_hashes=True) as store:
-        area = StagingArea(store)
-        delivery = Delivery(area.plan(files, replace=inputs.replace), dry_run=inputs.dry_run)
-
-        def stage(file: Distribution, advance: Advance) -> None:
-            if area.put(file, advance, replace=inputs.replace):
-                delivery.mark_uploaded(file)
-            else:
-                delivery.mark_present(file)
-
-        with delivery.attempt():
-            transfer("Staging", delivery.to_upload, stage)
+        area = StagingArea(store, replace=inputs.replace)
+        plan = area.plan(files)
+        delivery = Delivery(plan, dry_run=inputs.dry_run)
+        if not inputs.dry_run:
+            with delivery.attempt():
+                area.put(plan, delivery)
     return delivery.result(Outputs(uploaded=delivery.uploaded, skipped=delivery.skipped))

@@ -13,10 +13,18 @@ from tests.checks.makers import (
     wheel,
 )
 
+
+def damaged_page(folder):
+    """An index whose page states another hash than the earlier wheel has."""
+    old = wheel(version="1.1")(folder.parent / "old/simple/demo")
+    old.with_name("index.html").write_text(f'<a href="{old.name}#sha256={"0" * 64}">x</a>')
+
+
 # fmt: off
 CASES = [
     warns("compare-nothing-earlier", "its first", together(wheel(), earlier(wheel("other"))), COMPARE),
     warns("compare-version-not-newer", "1.3.0", together(wheel(), earlier(wheel(version="1.3.0"))), COMPARE),
+    warns("compare-file-unavailable", "demo-1.1", together(wheel(), damaged_page), COMPARE),
     warns("compare-platform-dropped", "win32, the sdist", together(wheel(tag=LINUX), earlier(together(wheel(version="1.1", tag="cp311-cp311-win32"), sdist(version="1.1")))), COMPARE),
     warns("compare-platform-dropped", "manylinux_2_17", together(wheel(tag=LINUX), earlier(wheel(version="1.1", tag="cp311-cp311-manylinux2014_x86_64"))), COMPARE),
     warns("compare-python-dropped", "cp39", together(wheel(tag=LINUX), earlier(wheel(version="1.1", tag=LINUX.replace("311", "39")))), COMPARE),

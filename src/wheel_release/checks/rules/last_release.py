@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from packaging.requirements import Requirement
 from packaging.version import Version
@@ -27,6 +27,7 @@ class Comparison:
     newest_published: Version | None
     earlier: list[DistName]
     pairs: list[tuple[FileFacts, FileFacts]]  # an earlier wheel that was read, and its successor
+    unavailable: list[str] = field(default_factory=list)  # why earlier wheels could not be fetched
 
     @property
     def label(self) -> str:
@@ -46,13 +47,20 @@ def nothing_earlier(comparison: Comparison) -> Faults:
 
 @rules.warning("compare-version-not-newer")
 def not_newer(comparison: Comparison) -> Faults:
-    """The same or a later version is already there."""
+    """The same or a later version is already there. Copies of these very files do not count."""
     name, newest = comparison.files[0].name, comparison.newest_published
     if newest and name.version <= newest:
         yield (
             f"{name.project} {name.version} is not newer than {newest}, which is published. "
             "Raise the version, unless this is a backport or finishes an interrupted release."
         )
+
+
+@rules.warning("compare-file-unavailable")
+def file_unavailable(comparison: Comparison) -> Faults:
+    """An earlier wheel has a dead link or the wrong hash, so its contents were not compared."""
+    for cause in comparison.unavailable:
+        yield f"{cause}, so its contents were not compared. Restore that file, or remove its link."
 
 
 def _wheels(names: Iterable[DistName]) -> list[WheelName]:
@@ -66,7 +74,7 @@ def platforms_dropped(comparison: Comparison) -> Faults:
     offered = {Platform.parse(tag) for wheel in _wheels(now) for tag in wheel.platforms}
     before = {Platform.parse(t) for wheel in _wheels(comparison.earlier) for t in wheel.platforms}
     dropped = sorted({old.canonical_tag for old in before if not _still_served(old, offered)})
-    if len(_wheels(now)) == len(now) and len(_wheels(comparison.earlier)) < len(comparison.earlier):
+    if _has_sdist(comparison.earlier) and not _has_sdist(now):
         dropped.append("the sdist")
     if dropped:
         yield (
@@ -75,16 +83,19 @@ def platforms_dropped(comparison: Comparison) -> Faults:
         )
 
 
+def _has_sdist(names: Iterable[DistName]) -> bool:
+    return any(name.wheel is None for name in names)
+
+
 def _still_served(old: Platform, offered: set[Platform]) -> bool:
     if any(new.family is Family.ANY or new.tag == old.tag for new in offered):
         return True
-    covered = {
-        architecture
-        for new in offered
-        for architecture in new.architectures
-        if new.family is old.family
-        and (new.version <= old.version or (architecture, new.version) == _FIRST_ARM_MAC)
-    }
+    covered = set()
+    for new in offered:
+        for architecture in new.architectures:
+            is_as_old = new.version <= old.version or (architecture, new.version) == _FIRST_ARM_MAC
+            if new.family is old.family and is_as_old:
+                covered.add(architecture)
     return old.format is not None and covered.issuperset(old.architectures)
 
 
@@ -115,7 +126,8 @@ def _serves(new: tuple[str, str], old: tuple[str, str]) -> bool:
 def packages_gone(comparison: Comparison) -> Faults:
     """A top-level package or module is gone."""
     for old, new in comparison.pairs:
-        if gone := sorted(old.top_level - new.top_level):
+        gone = sorted(old.top_level - new.top_level)
+        if gone:
             message = f"{old.path.name} had the top-level {phrases.some(gone)}, and this has not."
             yield Fault(f"{message} Check the back end's package discovery.", new.path)
 

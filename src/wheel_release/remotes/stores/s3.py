@@ -1,6 +1,5 @@
 """A store under an S3 prefix. Conditional writes settle every race, so nothing is locked."""
 
-import base64
 import hashlib
 import random
 import time
@@ -18,8 +17,14 @@ from wheel_release.core.findings import ServiceError
 from wheel_release.remotes.addresses import as_folder
 from wheel_release.remotes.place import ListedFile
 from wheel_release.remotes.stores.s3_client import code_of, connect, lost_race, s3_faults, status_of
-from wheel_release.remotes.stores.s3_object import HASH_KEY, S3Object, as_checksum
+from wheel_release.remotes.stores.s3_object import (
+    S3Object,
+    as_checksum,
+    hash_in_metadata,
+    whole_checksum,
+)
 from wheel_release.remotes.stores.store import Change, Contents
+from wheel_release.system.parallel import stop_if_abandoned
 from wheel_release.wheels.distribution import Distribution
 
 if TYPE_CHECKING:
@@ -52,7 +57,8 @@ class S3Store:
 
     def page_names(self, folder: str) -> list[str]:
         """Website endpoints serve the first. The REST endpoint takes the path as the key."""
-        return [f"{folder}index.html", folder]
+        is_top_of_bucket = not self._prefix + folder  # no key is empty
+        return ["index.html"] if is_top_of_bucket else [f"{folder}index.html", folder]
 
     def contents(
         self, folder: str = "", *, recursive: bool = False, hidden: bool = False
@@ -75,44 +81,45 @@ class S3Store:
         if head is None:
             return None
         # Anyone can write metadata. A checksum shows that the service has checked the bytes.
-        checksum, recorded = head.get("ChecksumSHA256"), head["Metadata"].get(HASH_KEY)
-        in_parts = "-" in head["ETag"]
-        if checksum and not in_parts:
-            return base64.b64decode(checksum).hex()
-        if checksum and recorded:
-            return recorded
+        if "ChecksumSHA256" in head:
+            known = whole_checksum(head) or hash_in_metadata(head["Metadata"])
+            if known:
+                return known
         with self._faults(name):
             return self._object(name).hash_by_reading()
 
     def recorded_sha256(self, name: str) -> str | None:
         head = self._head(name)
-        return head["Metadata"].get(HASH_KEY) if head else None
+        if head is None:
+            return None
+        return hash_in_metadata(head["Metadata"]) or whole_checksum(head)
 
     def read(self, name: str) -> bytes | None:
         with self._faults(name):
-            return self._read_with_condition(name)[0]
+            return self._read_with_etag(name)[0]
 
     def update(self, name: str, change: Change, media_type: str) -> None:
         def swap() -> bool:
-            old, unchanged_since = self._read_with_condition(name)
+            old, etag = self._read_with_etag(name)
             new = change(old)
             if new == old:
                 return True
             if new is None:
-                self._client.delete_object(**self._address(name), **unchanged_since)
-            else:
-                self._client.put_object(
-                    **self._address(name),
-                    **unchanged_since,
-                    **self._access,
-                    Body=new,
-                    ChecksumSHA256=as_checksum(hashlib.sha256(new).hexdigest()),
-                    ContentType=media_type,
-                    CacheControl="no-cache",  # or a CDN would hide a new release for a day
-                )
+                return self._delete_unchanged(name, etag)
+            condition: dict[str, Any] = {"IfMatch": etag} if etag else {"IfNoneMatch": "*"}
+            self._client.put_object(
+                **self._address(name),
+                **condition,
+                **self._access,
+                Body=new,
+                ChecksumSHA256=as_checksum(hashlib.sha256(new).hexdigest()),
+                ContentType=media_type,
+                CacheControl="no-cache",  # or a CDN would hide a new release for a day
+            )
             return True
 
-        self._until_race_is_won(name, swap)
+        while not self._until_race_is_won(name, swap):
+            pass  # another job wrote to the file that was to be deleted
 
     def put(self, name: str, file: Distribution, advance: Advance, *, replace: bool) -> bool:
         def upload() -> bool:
@@ -131,18 +138,23 @@ class S3Store:
             return self._object(stored.location).download(stored.size or 0, target, advance)
 
     def delete(self, stored: ListedFile) -> bool:
-        def remove() -> bool:
-            try:
-                address = self._address(stored.location)
-                self._client.delete_object(**address, IfMatch=stored.revision)
-            except ClientError as failure:
-                if status_of(failure) == 412:
-                    return False
-                if code_of(failure) != "NoSuchKey":
-                    raise
-            return True
+        name = stored.location
+        return self._until_race_is_won(name, lambda: self._delete_unchanged(name, stored.revision))
 
-        return self._until_race_is_won(stored.location, remove)
+    def _delete_unchanged(self, name: str, etag: str) -> bool:
+        """Only some services honour a delete's condition: MinIO ignores it. So we look first."""
+        head = self._head(name)
+        if head is None:
+            return True
+        if head["ETag"].strip('"') != etag.strip('"'):
+            return False
+        try:
+            self._client.delete_object(**self._address(name), IfMatch=etag)
+        except ClientError as failure:
+            if status_of(failure) != 501:
+                raise
+            self._client.delete_object(**self._address(name))
+        return True
 
     def _listed(self, entry: "ObjectTypeDef") -> ListedFile:
         location = entry["Key"].removeprefix(self._prefix)
@@ -157,6 +169,7 @@ class S3Store:
     def _until_race_is_won(self, name: str, write: Callable[[], bool]) -> bool:
         with self._faults(name):
             for attempt in range(_RACE_ATTEMPTS):
+                stop_if_abandoned()
                 try:
                     return write()
                 except ClientError as failure:
@@ -166,14 +179,14 @@ class S3Store:
         message = f"Other jobs wrote here first, {_RACE_ATTEMPTS} times in a row. Run again."
         raise ServiceError("s3-unavailable", message, f"{self.label}/{name}")
 
-    def _read_with_condition(self, name: str) -> tuple[bytes | None, dict[str, Any]]:
+    def _read_with_etag(self, name: str) -> tuple[bytes | None, str]:
         try:
             answer = self._client.get_object(**self._address(name))
         except ClientError as failure:
             if code_of(failure) == "NoSuchKey":
-                return None, {"IfNoneMatch": "*"}
+                return None, ""
             raise
-        return answer["Body"].read(), {"IfMatch": answer["ETag"]}
+        return answer["Body"].read(), answer["ETag"]
 
     def _head(self, name: str) -> "HeadObjectOutputTypeDef | None":
         with self._faults(name):

@@ -3,12 +3,14 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import boto3.session
 import urllib3
 from botocore import exceptions
 from botocore.config import Config
+from botocore.parsers import ResponseParserError
 
 from wheel_release.core import activity
 from wheel_release.core.findings import ServiceError, StageError, UsageError
@@ -21,7 +23,8 @@ BROKEN_TRANSFER = (
     exceptions.ConnectionError,
     exceptions.HTTPClientError,
     exceptions.IncompleteReadError,
-    urllib3.exceptions.SSLError,  # boto3 lets it through from the middle of a download
+    urllib3.exceptions.HTTPError,  # boto3 lets these through while it reads an answer's body
+    ResponseParserError,  # XML that breaks off
 )
 _BAD_CREDENTIALS = {
     "ExpiredToken",
@@ -31,16 +34,19 @@ _BAD_CREDENTIALS = {
     "SignatureDoesNotMatch",
     "Unauthorized",
 }
-_PASSING_TROUBLE = {
+_TRANSIENT_CODES = {
     "BadDigest",
     "IncompleteBody",
     "NoSuchKey",
     "NoSuchUpload",
-    "PreconditionFailed",
     "RequestTimeout",
     "XAmzContentChecksumMismatch",
 }
 _LOST_RACE = {"ConditionalRequestConflict", "NoSuchKey"}
+_PERMISSIONS_REMEDY = (
+    "Check the credentials: they need s3:ListBucket and s3:GetObject, s3:PutObject to upload, "
+    "s3:DeleteObject to change an index, and s3:PutObjectAcl with --acl."
+)
 _CREDENTIALS_REMEDY = (
     "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or run "
     "aws-actions/configure-aws-credentials first. For another service than AWS, "
@@ -68,15 +74,27 @@ def connect(place: str) -> "S3Client":
     )
     with s3_faults(place):
         try:
-            return boto3.session.Session().client("s3", config=config)
+            client = boto3.session.Session().client("s3", config=config)
         except exceptions.BotoCoreError:  # some, such as a malformed region, are ValueErrors too
             raise
         except ValueError as cause:
             message = (
                 "AWS_ENDPOINT_URL is not of the form https://HOST, AWS_DEFAULT_REGION is empty, "
-                "or AWS_MAX_ATTEMPTS is not a number. Mend the variable, or unset it."
+                "or AWS_MAX_ATTEMPTS is not a number. Fix the variable, or unset it."
             )
             raise UsageError("s3-refused", message, place) from cause
+    client.meta.events.register_first("needs-retry.s3.HeadBucket", partial(_stop_redirects, place))
+    return client
+
+
+def _stop_redirects(place: str, response: Any, **_event: Any) -> None:
+    """After a redirect boto3 asks for the bucket's region, and again if that is redirected."""
+    if response is None:
+        return
+    answer = response[0]
+    if answer.status_code in (301, 302, 307) and "x-amz-bucket-region" not in answer.headers:
+        message = "The endpoint only redirects, perhaps to https. Fix AWS_ENDPOINT_URL."
+        raise UsageError("s3-refused", message, place)
 
 
 def status_of(failure: exceptions.ClientError) -> int:
@@ -106,13 +124,19 @@ def s3_faults(place: str) -> Iterator[None]:
         raise ServiceError("s3-unavailable", message, place) from cause
     except (exceptions.NoCredentialsError, exceptions.PartialCredentialsError) as cause:
         raise UsageError("s3-credentials", f"{cause}. {_CREDENTIALS_REMEDY}", place) from cause
+    except exceptions.ParamValidationError:  # our own mistake, and not the user's or the service's
+        raise
     except exceptions.BotoCoreError as cause:
         message = f"{cause}. Check the AWS_ variables and the AWS configuration file."
         raise UsageError("s3-refused", message, place) from cause
-    except RecursionError as cause:
-        # After a redirect boto3 asks for the bucket's region, and again if that is redirected.
-        message = "The endpoint only redirects, perhaps to https. Mend AWS_ENDPOINT_URL."
-        raise UsageError("s3-refused", message, place) from cause
+
+
+def _may_pass(failure: exceptions.ClientError) -> bool:
+    status = status_of(failure)
+    # S3 says why an object is not found. With no reason, the answer was cut off on its way.
+    is_cut_off = code_of(failure) == "404" and failure.operation_name != "ListObjectsV2"
+    is_busy = status >= 500 or status in (408, 409, 412, 429)
+    return is_busy or is_cut_off or code_of(failure) in _TRANSIENT_CODES
 
 
 def _refusal(failure: exceptions.ClientError, place: str) -> StageError:
@@ -128,13 +152,15 @@ def _refusal(failure: exceptions.ClientError, place: str) -> StageError:
     if code in _BAD_CREDENTIALS:
         message = f"The credentials were not accepted. {answer} {_CREDENTIALS_REMEDY}"
         return UsageError("s3-credentials", message, place)
+    if code == "AccessControlListNotSupported":
+        message = f"{answer} Leave out --acl, and make the files public with a bucket policy."
+        return UsageError("s3-refused", message, place)
     if status == 403:
-        remedy = "Check the credentials: they need s3:ListBucket, s3:GetObject and, to upload, "
-        return UsageError("s3-credentials", f"{answer} {remedy}s3:PutObject.", place)
+        return UsageError("s3-credentials", f"{answer} {_PERMISSIONS_REMEDY}", place)
     if status == 501:
         remedy = "The service must support conditional writes and SHA-256 checksums."
         return UsageError("s3-refused", f"{answer} {remedy}", place)
-    if status >= 500 or status in (408, 409, 429) or code in _PASSING_TROUBLE:
+    if _may_pass(failure):
         return ServiceError("s3-unavailable", f"{answer} Run again to finish.", place)
     remedy = "Check the address, AWS_DEFAULT_REGION and AWS_ENDPOINT_URL."
     return UsageError("s3-refused", f"{answer} {remedy}", place)

@@ -81,6 +81,10 @@ def transfer(label: str, files: Sequence[Sized], move: Callable[[Sized, Advance]
             move(file, advance)
 
 
+def ignore_progress(_byte_count: int) -> None:
+    """An `Advance` for bytes that no total includes."""
+
+
 def changed_while_copied(file: Distribution) -> ReleaseError:
     message = "The file changed while it was copied. Let the build finish, then run again."
     return ReleaseError("source-changed", message, file.path)

@@ -1,0 +1,68 @@
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Annotated
+
+from wheel_release.core import phrases
+from wheel_release.core.declarations import Option, Output
+from wheel_release.core.results import Result, Table
+from wheel_release.remotes.plan import one_of_each_name
+from wheel_release.stages.options import DEFAULT_FILES, Files
+from wheel_release.system.files import find_distributions
+from wheel_release.wheels.distribution import Distribution
+
+LIBRARIES = ("requests", "zlib-ng")
+
+_LONGEST_WAIT = 86_400
+
+
+def parse_seconds(text: str) -> int:
+    digits = text.strip()
+    if not digits.isdecimal() or int(digits) > _LONGEST_WAIT:
+        raise ValueError(f"{text!r} is not a whole number of seconds from 0 to {_LONGEST_WAIT}.")
+    return int(digits)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inputs:
+    files: Files = DEFAULT_FILES
+    index_url: Annotated[
+        str,
+        Option("The address that users give pip as `--index-url`.", metavar="URL", required=True),
+    ] = ""
+    wait: Annotated[
+        int,
+        Option(
+            "How long to keep trying while a cache serves an old state.",
+            metavar="SECONDS",
+            parse=parse_seconds,
+        ),
+    ] = 0
+
+
+@dataclass(frozen=True)
+class Outputs:
+    verified: Annotated[
+        Sequence[str], Output("The names of the files that users can install.")
+    ] = ()
+
+
+def run(inputs: Inputs) -> Result[Outputs]:
+    from wheel_release.remotes.simple_index import SimpleIndex
+    from wheel_release.remotes.verifying import is_verified, verify
+
+    index = SimpleIndex(inputs.index_url.strip(), follow_other_hosts=True)
+    files = one_of_each_name(Distribution(path) for path in find_distributions(inputs.files))
+    verdicts = verify(index, files, inputs.wait)
+    verified = [file.name.file_name for file in files if is_verified(verdicts[file])]
+    rows = [
+        (file.name.file_name, "verified" if is_verified(verdicts[file]) else "NOT verified")
+        for file in files
+    ]
+    # One outage is the finding of every file.
+    findings = dict.fromkeys(finding for file in files for finding in verdicts[file])
+    return Result(
+        Outputs(verified),
+        f"Verified {len(verified):,} of {phrases.count(len(files), 'file')} at {index.url}",
+        list(findings),
+        [Table(index.url, ("File", "State"), rows)],
+    )

@@ -1,0 +1,298 @@
+"""Every kind of place, wherever a stage reads one: collect-dist and --compare-to."""
+
+import subprocess
+from dataclasses import dataclass, field
+from unittest import mock
+
+import pytest
+from packaging.version import Version
+
+from tests.compatibility import released
+from tests.publishing.fakes.server import Reply, Server
+from tests.stores.places import names_in, rebuilt, sha256
+from tests.support.cli import run
+from tests.support.dists import make_sdist, make_wheel
+from wheel_release.remotes import simple_index
+from wheel_release.remotes.places import open_store, published_versions
+
+
+@dataclass
+class Source:
+    address: str
+    env: dict = field(default_factory=dict)
+
+    def collect(self, out, *arguments, code=0):
+        where = ("--from", self.address, "--output-dir", out)
+        return run("collect-dist", *where, *arguments, env=self.env, code=code)
+
+    def compare(self, *arguments, code=0):
+        return run("check-dist", *arguments, "--compare-to", self.address, env=self.env, code=code)
+
+
+def staged(place, files):
+    place.stage(files)
+    return Source(place.address, place.env)
+
+
+def indexed(place, files):
+    place.publish(files)
+    return Source(place.address, place.env)
+
+
+def served(place, files):
+    place.publish(files)
+    return Source(f"{place.url}/simple/")
+
+
+def as_file_url(folder, files):
+    return Source(folder.publish(files)["index-url"])
+
+
+def uploaded(index, files):
+    run("publish-pypi", files, "--index-url", index.simple_url, env=index.env)
+    return Source(index.simple_url)
+
+
+def released_on(gitea, files):
+    repository = gitea.new_repository("v1.1")
+    run("publish-github", files, "--repository", repository, "--tag", "v1.1", env=gitea.env)
+    server = gitea.api_url.removesuffix("/api/v1")
+    return Source(f"{server}/{repository}/releases/tag/v1.1", gitea.env)
+
+
+def kind(fixture, fill, *marks):
+    return pytest.param((fixture, fill), id=f"{fixture} {fill.__name__}", marks=marks)
+
+
+@pytest.mark.parametrize(
+    "how",
+    [
+        kind("folder", staged),
+        kind("folder", indexed),
+        kind("folder", served),
+        kind("folder", as_file_url),
+        kind("bucket", staged, pytest.mark.testbed),
+        kind("bucket", indexed, pytest.mark.testbed),
+        kind("bucket", served, pytest.mark.testbed),
+        kind("pypiserver", uploaded, pytest.mark.testbed),
+        kind("devpi", uploaded, pytest.mark.testbed, pytest.mark.xdist_group("devpi")),
+        kind("gitea", released_on, pytest.mark.testbed),
+    ],
+)
+def test_every_kind_of_place_is_collected_from_and_compared_to(request, how, tmp_path, dist, out):
+    old = tmp_path / "old"
+    package = {"demo/__init__.py": "", "extra/__init__.py": ""}
+    files = [make_wheel(old, version="1.1", files=package), make_sdist(old, version="1.1")]
+    make_wheel(old, name="demo_kernels", version="1.1")
+    fixture, fill = how
+    source = fill(request.getfixturevalue(fixture), old)
+
+    collected = source.collect(out, "--include", "demo-*")
+    assert {p.name: sha256(p) for p in out.iterdir()} == {f.name: sha256(f) for f in files}
+    # Gitea states no hashes.
+    assert collected.ids() == (["staged-without-hash"] if fixture == "gitea" else [])
+    source.collect(out)
+    assert names_in(out) == names_in(old)
+
+    assert source.compare(make_wheel(dist), make_sdist(dist)).ids() == ["compare-package-gone"]
+    assert source.compare(old, "--strict").ids() == []
+    with mock.patch.dict("os.environ", source.env):
+        assert published_versions(source.address, "Demo") == [Version("1.1")]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        (["--include", "My.Demo-1.0*"], ["my-demo-1.0.tar.gz", "my_demo-1.0-py3-none-any.whl"]),
+        (["--include", "my-*"], ["my-1.0.tar.gz"]),
+        (["--include", "my*.whl", "--exclude", "*-1.0-*"], ["my_demo-2.0-py3-none-any.whl"]),
+        (["--include", "{my,other}-1.0.tar.gz"], ["my-1.0.tar.gz", "other-1.0.tar.gz"]),
+        (["--exclude", "my*"], ["other-1.0.tar.gz"]),
+    ],
+)
+def test_patterns_select_file_names(folder, out, arguments, expected):
+    for name in ("my-1.0", "my-demo-1.0", "other-1.0"):
+        folder.write(f"{name}.tar.gz", name)
+    for version in ("1.0", "2.0"):
+        folder.write(f"my_demo-{version}-py3-none-any.whl", version)
+
+    folder.collect(out, *arguments)
+
+    assert names_in(out) == expected
+
+
+def test_a_pattern_that_selects_nothing_is_named(folder, dist, out):
+    folder.stage(make_wheel(dist))
+
+    assert folder.collect(out, "--include", "dmeo-*", code=2).ids() == ["nothing-staged"]
+    result = folder.collect(out, "--include", "demo-*", "--include", "dmeo-*")
+    assert "dmeo-*" in result.message("collect-include-unmatched")
+
+
+@pytest.fixture
+def site():
+    """Serves `pages`, by path."""
+    with Server(lambda request: server.pages.get(request.path, Reply(404))) as server:
+        server.pages = {}
+        server.source = Source(f"{server.url}/simple")
+        yield server
+
+
+def put_on(site, *files, attributes=""):
+    page = site.pages.setdefault("/simple/demo/", Reply(body=""))
+    for file in files:
+        site.pages[f"/files/{file.name}"] = Reply(body=file.read_bytes())
+        page.body += f'<a href="/files/{file.name}#sha256={sha256(file)}" {attributes}>x</a>'
+
+
+def test_only_the_pages_that_a_pattern_can_match_are_read(site, dist, out):
+    put_on(site, make_wheel(dist))
+    site.pages["/simple/"] = Reply(body='<a href="demo/">x</a><a href="other/">x</a>')
+
+    def pages_read(pattern):
+        site.requests.clear()
+        site.source.collect(out, "--include", pattern)
+        return [request.path for request in site.requests if request.path.endswith("/")]
+
+    assert pages_read("demo-*") == ["/simple/demo/"]
+    assert pages_read("de*") == ["/simple/", "/simple/demo/"]
+
+
+@pytest.mark.parametrize("root", [Reply(404), Reply(body="x" * 1001)], ids=["absent", "huge"])
+def test_without_a_usable_root_page_a_pattern_must_name_a_project(site, out, root, monkeypatch):
+    monkeypatch.setattr(simple_index, "LARGEST_ROOT_PAGE", 1000)
+    site.pages["/simple/"] = root
+
+    result = site.source.collect(out, "--include", "*.whl", code=2)
+
+    assert "'demo-*'" in result.message("index-projects-unknown")
+
+
+def test_a_yanked_file_is_collected_only_by_its_whole_name(site, dist, out):
+    sound, yanked = make_wheel(dist), make_wheel(dist, version="1.3")
+    put_on(site, sound)
+    put_on(site, yanked, attributes="data-yanked")
+
+    assert yanked.name in site.source.collect(out, "--include", "demo-*").stderr
+    assert names_in(out) == [sound.name]
+    site.source.collect(out, "--include", yanked.name)
+    assert names_in(out) == names_in(dist)
+
+
+def test_a_listing_cannot_lead_out_of_the_output_folder_or_to_local_files(site, dist, out):
+    wheel, local = make_wheel(dist), make_wheel(dist, version="9")
+    put_on(site, wheel)
+    names = [wheel.name, "demo-1/../../x-1.tar.gz", "demo-1\\x.tar.gz", "other-1.0.tar.gz"]
+    files = [{"filename": name, "url": f"/files/{wheel.name}"} for name in names]
+    files.append({"filename": local.name, "url": local.as_uri()})
+    site.pages["/simple/demo/"] = Reply(body={"files": files})
+    site.pages["/simple/"] = Reply(body='<a href="demo/">x</a>')
+
+    site.source.collect(out)
+
+    assert (names_in(out), names_in(out.parent)) == ([wheel.name], ["dist", "out"])
+
+
+def test_an_index_is_verified_with_its_pages_hashes(place, dist, out):
+    wheel = make_wheel(dist)
+    place.publish(wheel)
+    place.write(f"simple/demo/{wheel.name}", "other bytes")
+
+    assert place.collect(out, code=1).ids() == ["staged-file-damaged"]
+
+
+@pytest.mark.parametrize("subdir", ["simple", "."])
+def test_an_index_that_links_elsewhere_is_followed(folder, dist, out, serve_folder, subdir):
+    wheel = make_wheel(dist)
+    folder.publish(wheel, "--base-url", serve_folder(dist))
+
+    assert Source(folder.root / subdir).collect(out).ids() == []
+    assert sha256(out / wheel.name) == sha256(wheel)
+
+
+def test_a_file_url_may_link_to_files_beside_the_index(folder, dist, out):
+    wheel = make_wheel(folder.root / "packages")
+    link = f'<a href="../../packages/{wheel.name}#sha256={sha256(wheel)}">x</a>'
+    folder.write("simple/demo/index.html", link)
+    folder.write("simple/index.html", '<a href="demo/">demo</a>')
+
+    for address in ((folder.root / "simple").as_uri(), folder.root.as_uri()):
+        assert Source(address).collect(out).ids() == []
+        (out / wheel.name).unlink()
+
+
+def test_staged_files_beside_an_index_are_all_collected(folder, tmp_path, dist, out):
+    folder.publish(make_wheel(tmp_path / "old", version="1.1"))
+    folder.stage(make_wheel(dist))
+
+    assert len(folder.collect(out)["files"]) == 2
+
+
+@pytest.mark.skipif(not released.is_in_history(), reason="the released commit is not in this clone")
+def test_a_release_staged_by_the_released_version_opens_whole(place, dist, out, monkeypatch):
+    files = [make_wheel(dist, version="1.2.0+cu128"), make_sdist(dist)]
+    for name, value in place.env.items():
+        monkeypatch.setenv(name, value)
+    subprocess.run([*released.command(), "stage-dist", dist, "--to", place.address], check=True)
+
+    assert place.collect(out).ids() == []
+    assert {p.name: sha256(p) for p in out.iterdir()} == {f.name: sha256(f) for f in files}
+
+
+@pytest.mark.parametrize("address", ["gs://me:hunter2@b/x", "https:/me:hunter2@b", "s3:/hunter2"])
+def test_an_address_of_no_known_kind_is_refused_and_not_repeated(address, out):
+    assert "hunter2" not in Source(address).collect(out, code=2).text
+
+
+def test_a_listed_file_is_deleted_only_if_it_has_not_changed(place):
+    place.write("a/kept", "old")
+    place.write("a/gone", "old")
+    with mock.patch.dict("os.environ", place.env), open_store(place.address, writing=True) as store:
+        gone, kept = store.contents("a/").files
+        place.write("a/kept", "changed")
+
+        assert [store.delete(file) for file in (gone, gone, kept)] == [True, True, False]
+    assert place.names() == ["a/kept"]
+    assert gone.time.tzinfo
+
+
+@pytest.mark.parametrize(
+    ("published", "baseline"),
+    [
+        (["1.0", "1.1rc1", "1.2.0.dev1"], "1.0"),
+        (["1.1rc1", "1.1rc2"], "1.1rc2"),
+        (["1.3", "2.0rc1"], "1.3"),
+    ],
+)
+def test_a_pre_release_is_the_baseline_only_for_want_of_a_release(
+    folder, dist, published, baseline
+):
+    for version in published:
+        make_wheel(folder.root, version=version)
+
+    result = Source(folder.address).compare(make_wheel(dist))
+
+    assert f"Comparing demo 1.2.0 with {baseline}\n" in result.stderr
+
+
+def test_a_dead_link_is_named_and_all_else_is_still_compared(site, tmp_path, dist):
+    wheel = make_wheel(tmp_path / "old", version="1.1")
+    put_on(site, wheel, make_sdist(tmp_path / "old", version="1.1"))
+    del site.pages[f"/files/{wheel.name}"]
+
+    result = site.source.compare(make_wheel(dist))
+
+    assert result.ids("warning") == ["compare-file-unavailable", "compare-platform-dropped"]
+    assert wheel.name in result.message("compare-file-unavailable")
+
+
+def test_a_strict_release_finishes_when_run_again(place, tmp_path, dist):
+    old = tmp_path / "old"
+    place.publish(make_wheel(old, version="1.1"), make_sdist(old, version="1.1"))
+    wheel, sdist = make_wheel(dist), make_sdist(dist)
+    place.publish(wheel)
+    strictly = ("--compare-to", place.address, "--strict")
+
+    other_build = place.publish(rebuilt(tmp_path / "again"), sdist, *strictly, code=1)
+    assert "compare-version-not-newer" in other_build.ids()
+    assert place.publish(dist, *strictly)["uploaded"] == [sdist.name]
