@@ -1,6 +1,9 @@
 """Every kind of place, wherever a stage reads one: collect-dist and --compare-to."""
 
+import os
+import signal
 import subprocess
+import threading
 from dataclasses import dataclass, field
 from unittest import mock
 
@@ -9,6 +12,7 @@ from packaging.version import Version
 
 from tests.compatibility import released
 from tests.publishing.fakes.server import Reply, Server
+from tests.publishing.jobs import Job
 from tests.stores.places import names_in, rebuilt, sha256
 from tests.support.cli import run
 from tests.support.dists import make_sdist, make_wheel
@@ -191,6 +195,38 @@ def test_a_listing_cannot_lead_out_of_the_output_folder_or_to_local_files(site, 
     site.source.collect(out)
 
     assert (names_in(out), names_in(out.parent)) == ([wheel.name], ["dist", "out"])
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no SIGTERM that a process can handle")
+@pytest.mark.parametrize("stalled", ["/simple/demo/", ".whl"])
+@pytest.mark.parametrize("stage", ["collect-dist", "verify-index"])
+def test_a_signal_does_not_wait_for_a_stalled_server(site, dist, out, stage, stalled):
+    put_on(site, make_wheel(dist))
+    url = site.source.address
+    collect = ("--from", url, "--include", "demo-*", "--output-dir", out)
+    job = Job(stage, *(collect if stage == "collect-dist" else (dist, "--index-url", url)), env={})
+    gave_up = threading.Event()
+
+    def stall(_request):
+        job.send_signal(signal.SIGTERM)
+        if not site.closing.wait(30):
+            gave_up.set()
+
+    site.fail(lambda request: request.path.endswith(stalled), stall)
+    result = job.start().finish()
+
+    assert (result.code, result.ids(), gave_up.is_set()) == (130, ["interrupted"], False)
+    assert not list(out.glob("*.whl"))
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no named pipes in folders")
+def test_a_pipe_or_a_link_to_nothing_is_named_and_not_passed_over(folder, dist, out):
+    folder.stage(make_wheel(dist))
+    folder.write("simple", "a file, where an index would have a folder")
+    os.mkfifo(folder.root / "demo-1.0.tar.gz")
+    (folder.root / "demo-2.0.tar.gz").symlink_to("gone")
+
+    assert folder.collect(out, code=1).ids() == ["listed-file-missing"] * 2
 
 
 def test_an_index_is_verified_with_its_pages_hashes(place, dist, out):

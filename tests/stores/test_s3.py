@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import os
 import random
 import signal
 import threading
@@ -253,6 +254,7 @@ def test_a_cancelled_job_reports_what_is_staged_and_leaves_no_parts(bucket, prox
     assert unfinished_uploads(bucket, large.name) == []
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no SIGTERM that a process can handle")
 @pytest.mark.parametrize(
     ("stage", "stalled"),
     [

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 from packaging.version import Version
@@ -18,6 +19,7 @@ from wheel_release.remotes.stores.staging import stated_sha256
 from wheel_release.remotes.stores.store import ignore_progress
 from wheel_release.system.files import sha256_of
 from wheel_release.wheels.compatibility.platform import Platform
+from wheel_release.wheels.gpu.summary import WheelGpuCode
 from wheel_release.wheels.names import DistName
 from wheel_release.wheels.wheel import Wheel
 
@@ -53,14 +55,12 @@ class _EarlierReleases:
         if self._folder is None or "://" in file.location:
             return None
         path = self._folder / file.location
-        return path.resolve() if path.is_file() else None
+        return path if path.is_file() else None
 
     def fetch(self, file: ListedFile) -> Path:
-        target = self._scratch / file.name
-        if self.local_path(file) and self._folder:
-            target, stated = self._folder / file.location, file.sha256
-        else:
-            stated = self._download(file, target)
+        local = self.local_path(file)
+        target = local or self._scratch / file.name
+        stated = file.sha256 if local else self._download(file, target)
         if stated and stated != sha256_of(target):
             raise _UnavailableError(f"{file.name} does not have the SHA-256 that the place states")
         return target
@@ -103,10 +103,11 @@ def _except_these_files(
     earlier: _EarlierReleases, project: str, files: list[FileFacts]
 ) -> Published:
     """The folder to compare with may be the one that this release was built in."""
-    ours = {file.name.file_name: file.path.resolve() for file in files}
+    ours = {file.name.file_name: file.path for file in files}
 
     def is_ours(file: ListedFile) -> bool:
-        return file.name in ours and earlier.local_path(file) == ours[file.name]
+        path = earlier.local_path(file) if file.name in ours else None
+        return path is not None and path.samefile(ours[file.name])
 
     return {file: name for file, name in earlier.files(project).items() if not is_ours(file)}
 
@@ -152,39 +153,42 @@ def _read_pairs(
 ) -> tuple[list[tuple[FileFacts, FileFacts]], list[str]]:
     """Earlier wheels, each with its successor, and why any could not be fetched."""
     pairs: list[tuple[FileFacts, FileFacts]] = []
-    unavailable: dict[ListedFile, str] = {}
-    for old, new in _matches(files, last_release):
-        if old in unavailable:
-            continue
+    unavailable: list[str] = []
+    for old, successors in _successors(files, last_release).items():
         try:
             path = earlier.fetch(old)
         except _UnavailableError as cause:
-            unavailable[old] = str(cause)
+            unavailable.append(str(cause))
             if len(unavailable) == _MOST_DEAD_LINKS:
                 break
             continue
-        facts = _read(path, last_release[old], new)
-        if facts:
-            pairs.append((facts, new))
+        facts = _read(path, last_release[old], successors[0])
         if not earlier.is_local:  # a wheel may weigh gigabytes, so only one is downloaded
-            break
-    return pairs, list(unavailable.values())
+            return ([(facts, successors[0])] if facts else []), unavailable
+        if facts:
+            pairs += [(facts, successor) for successor in successors]
+    return pairs, unavailable
 
 
-def _matches(files: list[FileFacts], last_release: Published) -> list[tuple[ListedFile, FileFacts]]:
-    """Each new wheel with the earlier one that is most like it. The closest and smallest first."""
+def _successors(
+    files: list[FileFacts], last_release: Published
+) -> dict[ListedFile, list[FileFacts]]:
+    """Each new wheel under the earlier one that is most like it. The closest and smallest first."""
     wheels = [file for file, name in last_release.items() if name.wheel]
-    successors = [file for file in files if file.name.wheel and file.raw_metadata is not None]
+    new_wheels = [file for file in files if file.name.wheel and file.raw_metadata is not None]
     if not wheels:
-        return []
+        return {}
 
     def closeness(match: tuple[ListedFile, FileFacts]) -> tuple[tuple[bool, ...], bool, int]:
         old, new = match
         is_for_linux = "linux" in new.name.file_name.rpartition("-")[2]  # where GPU code is
         return _likeness(last_release[old], new.name), is_for_linux, -new.size
 
-    matches = [max(((old, new) for old in wheels), key=closeness) for new in successors]
-    return sorted(matches, key=closeness)[::-1]
+    matches = [max(((old, new) for old in wheels), key=closeness) for new in new_wheels]
+    successors: dict[ListedFile, list[FileFacts]] = {}
+    for old, new in sorted(matches, key=closeness, reverse=True):
+        successors.setdefault(old, []).append(new)
+    return successors
 
 
 def _likeness(old: DistName, new: DistName) -> tuple[bool, ...]:
@@ -204,7 +208,8 @@ def _read(path: Path, name: DistName, successor: FileFacts) -> FileFacts | None:
     file = FileFacts(path, name, path.stat().st_size, successor.settings)
     try:
         wheel = Wheel(path)
-        return describe_wheel(file, wheel, wheel.metadata)
+        described = describe_wheel(file, wheel, wheel.metadata)
+        return replace(described, gpu=WheelGpuCode.read(wheel))
     except ReleaseError as unreadable:
         activity.say(f"Not comparing contents with {path.name}: {unreadable}")
         return None

@@ -53,10 +53,6 @@ class ListedFile:
             return None
         return parsed if parsed.file_name == self.name else None
 
-    @property
-    def file_name(self) -> str:
-        return self.name
-
 
 class Place(Protocol):
     @property

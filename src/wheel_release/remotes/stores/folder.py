@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from wheel_release.core.activity import Advance
-from wheel_release.remotes.place import ListedFile
+from wheel_release.remotes.place import DeadLinkError, ListedFile
 from wheel_release.remotes.stores.store import Change, Contents, changed_while_copied
 from wheel_release.system.files import PARTIAL_FILES, atomic_path, sha256_of
 from wheel_release.system.parallel import stop_if_abandoned
@@ -44,13 +44,13 @@ class FolderStore:
         found = Contents([], [])
         try:
             entries = sorted(os.scandir(self._root / folder), key=lambda entry: entry.name)
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             return found
         for entry in entries:
             if entry.name.startswith(".") and not hidden:
                 continue
             if not entry.is_dir():
-                with suppress(FileNotFoundError):  # just deleted, or a link to nothing
+                with suppress(FileNotFoundError):  # another job has just deleted it
                     found.files.append(_listed(folder, entry))
             elif not recursive:
                 found.folders.append(entry.name)
@@ -99,7 +99,10 @@ class FolderStore:
         return True
 
     def get(self, stored: ListedFile, target: Path, advance: Advance) -> str | None:
-        _copy(self._root / stored.location, target, advance)
+        source = self._root / stored.location
+        if not source.is_file():  # opening a pipe would wait for ever
+            raise DeadLinkError(stored, self.label)
+        _copy(source, target, advance)
         return self.recorded_sha256(stored.location)
 
     def delete(self, stored: ListedFile) -> bool:
@@ -128,7 +131,7 @@ class FolderStore:
 
 
 def _listed(folder: str, entry: os.DirEntry[str]) -> ListedFile:
-    status = entry.stat()
+    status = entry.stat(follow_symlinks=entry.is_file())  # a link to nothing is listed too
     return ListedFile(
         entry.name,
         folder + entry.name,
