@@ -10,7 +10,14 @@ import pytest
 
 from tests.publishing.fakes.pypi import refusal
 from tests.publishing.fakes.server import DROP, Reply, any_upload, upload_of
-from tests.publishing.helpers import contents_of, make_wheels, names, publish_pypi, served_by
+from tests.publishing.helpers import (
+    change,
+    contents_of,
+    make_wheels,
+    names,
+    publish_pypi,
+    served_by,
+)
 from tests.publishing.jobs import Job
 from tests.support.dists import make_wheel
 from tests.testbed.processes import free_port
@@ -82,6 +89,42 @@ def test_confirming_waits_for_a_slow_cache(index, dist, pauses):
     index.fail(page_after_an_upload(index), *[Reply(404)] * 6)
     assert publish_pypi(index, make_wheel(dist)).ids() == []
     assert pauses == list(retries.POLL_PAUSES[:3])
+
+
+@pytest.mark.parametrize(
+    ("older", "is_named"), [("demo", True), ("demo", False), ("other", False), (None, True)]
+)
+def test_an_upload_that_a_working_index_never_lists_fails(index, dist, tmp_path, older, is_named):
+    if older:
+        publish_pypi(index, make_wheel(tmp_path / "older", older, "1.1.0"))
+    index.fail(any_upload, Reply(body="<h1>Welcome</h1>"))
+    named = ["--index-url", index.index.simple_url] if is_named else []
+    result = publish_pypi(index, make_wheel(dist), *named, code=3)
+    assert (result.ids(), result["uploaded"]) == (["upload-not-listed"], [])
+    assert "NOT uploaded" in result.text
+
+
+def test_an_index_that_lists_the_file_over_a_minute_late_is_sound(index, dist, tmp_path, pauses):
+    older = make_wheel(tmp_path / "older", version="1.1.0")
+    publish_pypi(index, older)
+    stale = Reply(body=f'<a href="{older.name}">{older.name}</a>')
+    index.fail(lambda request: request.method == "GET", *[stale] * 11)
+    wheel = make_wheel(dist)
+    result = publish_pypi(index, wheel)
+    assert (result.ids(), result["uploaded"]) == ([], [wheel.name])
+    assert sum(pauses) > 60
+
+
+@pytest.mark.parametrize(
+    ("times", "code", "finding"), [(1, 1, "published-conflict"), (99, 3, "service-unavailable")]
+)
+def test_an_empty_page_is_not_a_new_project(index, dist, times, code, finding):
+    *_, last = make_wheels(dist, 3)
+    publish_pypi(index, last)
+    change(last)
+    index.fail(lambda request: request.method == "GET", *[Reply(body="")] * times)
+    assert publish_pypi(index, dist, code=code).ids() == [finding]
+    assert index.uploads == [last.name]
 
 
 def test_confirming_notices_other_bytes(index, dist):

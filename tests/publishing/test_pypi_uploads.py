@@ -19,6 +19,7 @@ from tests.publishing.helpers import (
 from tests.publishing.installers import install
 from tests.support.dists import make_sdist, make_wheel
 from tests.support.downloads import real_wheel
+from tests.testbed.processes import free_port
 
 
 def test_uploads_wheels_before_the_sdist_and_pip_installs_them(each_index, dist, tmp_path):
@@ -99,11 +100,29 @@ def test_what_only_pypi_refuses_passes_elsewhere(index, dist, options, named):
     assert publish_pypi(index, dist)["uploaded"] == [wheel.name]
 
 
-def test_metadata_that_twine_rejects_is_explained_even_past_the_checks(index, dist, monkeypatch):
-    monkeypatch.setattr("wheel_release.checks.gate.pass_gate", lambda *_, **__: [])
-    result = publish_pypi(index, make_wheel(dist, headers=["Colour: blue"]), code=1)
+@pytest.mark.parametrize("flags", [[], ["--dry-run"]])
+def test_an_sdist_that_twine_rejects_stops_the_wheels_even_past_the_checks(index, dist, flags):
+    make_wheel(dist)
+    make_sdist(dist, headers=["Colour: blue"])
+    result = publish_pypi(index, dist, "--ignore", "metadata-invalid", *flags, code=1)
     assert "colour" in result.message("upload-metadata-invalid")
     assert index.uploads == []
+
+
+@pytest.mark.parametrize(
+    ("endpoint", "address"),
+    [("DEFAULT_REPOSITORY", ""), ("DEFAULT_REPOSITORY", "pypi"), ("TEST_REPOSITORY", "testpypi")],
+)
+def test_pypis_rules_are_the_default_for_pypi(pypi, dist, monkeypatch, endpoint, address):
+    for name in ("DEFAULT_REPOSITORY", "TEST_REPOSITORY"):
+        monkeypatch.setattr(f"twine.utils.{name}", f"http://127.0.0.1:{free_port()}/legacy/")
+    monkeypatch.setattr(f"twine.utils.{endpoint}", pypi.upload_url)
+    pypi.tokens["a-token"] = 1
+    env = {"TWINE_REPOSITORY_URL": address, "TWINE_REPOSITORY": "", "TWINE_PASSWORD": "a-token"}
+    wheel = make_wheel(dist, version="1.2.0+cpu")
+    assert publish_pypi(pypi, wheel, env=env, code=1).ids() == ["pypi-local-version"]
+    assert pypi.requests == []
+    assert publish_pypi(pypi, wheel, "--target", "private", env=env)["uploaded"] == [wheel.name]
 
 
 def test_a_wrong_password_is_a_wrong_call_and_is_tried_once(each_index, dist):

@@ -1,6 +1,6 @@
 """Carrying out a plan, and saying afterwards what is live and what is not."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated, TypeVar
@@ -25,15 +25,7 @@ class UploadOutputs:
 
 
 class Delivery:
-    """Keeps count while a stage uploads, so that a failure still ends in a full report.
-
-    delivery = Delivery(plan, dry_run=inputs.dry_run)
-    with delivery.attempt():
-        for file in delivery.to_upload:
-            upload(file)
-            delivery.mark_uploaded(file)
-    return delivery.result(Outputs(uploaded=delivery.uploaded, skipped=delivery.skipped))
-    """
+    """Keeps count while a stage uploads, so that a failure still ends in a full report."""
 
     def __init__(self, plan: UploadPlan, *, dry_run: bool, verb: str = "upload") -> None:
         """`verb` is what the report calls the work: "link" where the files stay elsewhere."""
@@ -124,3 +116,14 @@ class Delivery:
             return f"Dry run: would {self._verb} {missing} {target}{already}"
         added = phrases.count(len(self._uploaded), "file")
         return f"{self._done.capitalize()} {added} {target}{already}"
+
+
+def deliver(
+    plan: UploadPlan, put: Callable[[UploadPlan, Delivery], None], *, dry_run: bool
+) -> Delivery:
+    """Carry out the plan with a place's `put`, unless this is a dry run."""
+    delivery = Delivery(plan, dry_run=dry_run)
+    if not dry_run:
+        with delivery.attempt():
+            put(plan, delivery)
+    return delivery

@@ -9,7 +9,7 @@ from wheel_release.core.declarations import Option, Output
 from wheel_release.core.findings import Finding, UsageError
 from wheel_release.core.results import Note, Result
 from wheel_release.project.tags import given_or_pushed_tag
-from wheel_release.remotes.delivery import Delivery, UploadOutputs
+from wheel_release.remotes.delivery import UploadOutputs, deliver
 from wheel_release.remotes.destination import Destination, Publish, Request
 from wheel_release.remotes.github import settings
 from wheel_release.stages.options import DEFAULT_FILES, DryRun, Files, Replace
@@ -100,10 +100,7 @@ class Github(Destination[Outputs]):
         plan = release.plan(request.files)
 
         def publish() -> Result[Outputs]:
-            delivery = Delivery(plan, dry_run=request.dry_run)
-            if not request.dry_run:
-                with delivery.attempt():
-                    release.put(plan, delivery)
+            delivery = deliver(plan, release.put, dry_run=request.dry_run)
             outputs = Outputs(
                 uploaded=delivery.uploaded,
                 skipped=delivery.skipped,

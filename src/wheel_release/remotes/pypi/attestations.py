@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import pypi_attestations
 from sigstore.errors import Error as SigstoreError
 from sigstore.models import ClientTrustConfig
 from sigstore.oidc import IdentityToken
-from sigstore.sign import SigningContext
+from sigstore.sign import Signer, SigningContext
 
 from wheel_release.core import activity
 from wheel_release.core.findings import ServiceError, UsageError
@@ -24,22 +25,17 @@ TRUST_CONFIG_VARIABLE = "WHEEL_RELEASE_SIGSTORE_CONFIG"
 
 def attest(files: Sequence[Distribution]) -> dict[Distribution, dict[str, Any]]:
     own_instance = _own_instance()
-    subjects = {
-        file: pypi_attestations.Distribution(name=file.name.file_name, digest=file.sha256)
-        for file in files
-    }
     signed: dict[Distribution, dict[str, Any]] = {}
 
     def sign_the_rest() -> None:
-        try:
-            context = own_instance or _context(ClientTrustConfig.production())
-            with context.signer(IdentityToken(fetch_identity("sigstore").token)) as signer:
-                for file in [file for file in files if file not in signed]:
-                    attestation = pypi_attestations.Attestation.sign(signer, subjects[file])
-                    signed[file] = json.loads(attestation.model_dump_json())
-                    activity.say(f"Signed an attestation for {file.name.file_name}")
-        except Exception as cause:  # the errors of sigstore's clients share no other base class
-            raise TransientError(web.shorten(str(cause)) or type(cause).__name__) from cause
+        token = fetch_identity("sigstore").token
+        with ExitStack() as stack:
+            with _sigstore_faults():
+                context = own_instance or _context(ClientTrustConfig.production())
+                signer = stack.enter_context(context.signer(IdentityToken(token)))
+            for file in files:
+                if file not in signed:
+                    signed[file] = _sign(signer, file)
 
     try:
         with_retries("sign attestations", sign_the_rest)
@@ -52,8 +48,26 @@ def attest(files: Sequence[Distribution]) -> dict[Distribution, dict[str, Any]]:
     return signed
 
 
+def _sign(signer: Signer, file: Distribution) -> dict[str, Any]:
+    subject = pypi_attestations.Distribution(name=file.name.file_name, digest=file.sha256)
+    with _sigstore_faults():
+        attestation = pypi_attestations.Attestation.sign(signer, subject)
+    activity.say(f"Signed an attestation for {file.name.file_name}")
+    return dict(json.loads(attestation.model_dump_json()))
+
+
+@contextmanager
+def _sigstore_faults() -> Iterator[None]:
+    """For calls into sigstore alone: the errors of its clients share no narrower base class."""
+    try:
+        yield
+    except Exception as cause:
+        raise TransientError(web.shorten(str(cause)) or type(cause).__name__) from cause
+
+
 def _own_instance() -> SigningContext | None:
-    if not (path := os.environ.get(TRUST_CONFIG_VARIABLE)):
+    path = os.environ.get(TRUST_CONFIG_VARIABLE)
+    if not path:
         return None
     try:
         return _context(ClientTrustConfig.from_json(Path(path).read_text(encoding="utf-8-sig")))
@@ -61,7 +75,7 @@ def _own_instance() -> SigningContext | None:
         raise UsageError(
             "attestation-config-invalid",
             f"This is not a Sigstore client trust configuration: {web.shorten(str(cause))}. "
-            f"Mend it, or unset {TRUST_CONFIG_VARIABLE}.",
+            f"Fix it, or unset {TRUST_CONFIG_VARIABLE}.",
             path,
         ) from cause
 

@@ -10,6 +10,9 @@ from wheel_release.core import activity
 from wheel_release.remotes import web
 from wheel_release.remotes.retries import TransientError
 
+_URL_VARIABLE = "ACTIONS_ID_TOKEN_REQUEST_URL"
+_TOKEN_VARIABLE = "ACTIONS_ID_TOKEN_REQUEST_TOKEN"
+
 
 @dataclass(frozen=True)
 class JobIdentity:
@@ -26,7 +29,7 @@ def why_unavailable() -> str | None:
     """The cause and remedy, if this process cannot get a token."""
     if not os.environ.get("GITHUB_ACTIONS"):
         return "Trusted publishing works only in GitHub Actions. Set TWINE_PASSWORD."
-    if not all(os.environ.get(f"ACTIONS_ID_TOKEN_REQUEST_{part}") for part in ("URL", "TOKEN")):
+    if not os.environ.get(_URL_VARIABLE) or not os.environ.get(_TOKEN_VARIABLE):
         return (
             "For trusted publishing, give the job `permissions: id-token: write`, which pull "
             "requests from forks never get. For a token, check that the secret passed as "
@@ -37,7 +40,7 @@ def why_unavailable() -> str | None:
 
 def fetch_identity(audience: str) -> JobIdentity:
     """One attempt. An index accepts each token once."""
-    url, bearer = (os.environ[f"ACTIONS_ID_TOKEN_REQUEST_{part}"] for part in ("URL", "TOKEN"))
+    url, bearer = os.environ[_URL_VARIABLE], os.environ[_TOKEN_VARIABLE]
     activity.conceal(bearer)
     # `id.detect_credential` ignores a self-hosted runner's proxy and REQUESTS_CA_BUNDLE.
     with web.Session(url, f"Bearer {bearer}") as session, web.network_faults():
@@ -46,9 +49,12 @@ def fetch_identity(audience: str) -> JobIdentity:
         reason = f"GitHub gave the job no identity token: {web.describe(reply)}"
         raise TransientError(reason, web.retry_after(reply.headers))
     try:
-        token = reply.json()["value"]
-        claims = dict(json.loads(decode_oidc_token(token)[1]))
-    except (ValueError, LookupError, TypeError, AttributeError) as cause:
+        token = str(reply.json()["value"])
+    except (ValueError, LookupError, TypeError) as cause:
         raise TransientError("GitHub's answer holds no identity token") from cause
     activity.conceal(token, minted=True)
+    try:
+        claims = dict(json.loads(decode_oidc_token(token)[1]))
+    except (ValueError, TypeError) as cause:
+        raise TransientError("GitHub's identity token cannot be read") from cause
     return JobIdentity(token, claims)

@@ -1,10 +1,10 @@
 """What an index has under the names that we are about to upload."""
 
-from wheel_release.core.findings import UsageError
+from wheel_release.core.findings import StageError, UsageError
 from wheel_release.remotes.addresses import Login, origin, split_login
+from wheel_release.remotes.place import ListedFile
 from wheel_release.remotes.pypi.target import IndexTarget
 from wheel_release.remotes.simple_index import SimpleIndex
-from wheel_release.remotes.simple_page import Entry
 from wheel_release.wheels.distribution import Distribution
 
 
@@ -12,12 +12,12 @@ class IndexListing:
     """Reads each project's page once, until told to `forget`."""
 
     def __init__(self, target: IndexTarget, index_url: str | None, login: Login | None) -> None:
-        if index_url:
-            address, _ = split_login(index_url, "index-url")
-            login = login if origin(address) == origin(target.upload_url) else None
+        if target.is_pypi or (index_url and not _is_upload_host(index_url, target)):
+            login = None
         urls = [index_url] if index_url else target.simple_urls
-        self._candidates = [SimpleIndex(url, None if target.is_pypi else login) for url in urls]
-        self._pages: dict[str, dict[str, Entry]] = {}
+        self._candidates = [SimpleIndex(url, login) for url in urls]
+        self._is_known = target.is_pypi or bool(index_url)
+        self._pages: dict[str, dict[str, ListedFile]] = {}
         self._hashes: dict[str, str] = {}
 
     @property
@@ -25,27 +25,48 @@ class IndexListing:
         return " or ".join(index.url for index in self._candidates)
 
     def sha256(self, file: Distribution) -> str | None:
-        name, project = file.name.file_name, file.name.project
+        name = file.name.file_name
         if name not in self._hashes:
-            if project not in self._pages:
-                self._pages[project] = {entry.name: entry for entry in self._files(project)}
-            if entry := self._pages[project].get(name):
-                self._hashes[name] = self._candidates[0].sha256(entry)
+            listed = self._page(file.name.project).get(name)
+            if listed:
+                self._hashes[name] = self._candidates[0].sha256(listed)
         return self._hashes.get(name)
 
     def forget(self) -> None:
         self._pages.clear()
 
-    def _files(self, project: str) -> list[Entry]:
+    def is_real_index(self) -> bool:
+        """False while the address is only a guess, at which nothing was ever seen."""
+        return self._is_known or any(map(_lists_projects, self._candidates))
+
+    def _page(self, project: str) -> dict[str, ListedFile]:
+        if project not in self._pages:
+            self._pages[project] = {listed.name: listed for listed in self._files(project)}
+        return self._pages[project]
+
+    def _files(self, project: str) -> list[ListedFile]:
         for index in self._candidates:
             try:
-                entries = index.files(project)
+                files = index.files(project)
             except UsageError:
                 # The later guesses suit few servers, and the others may refuse them.
                 if index is self._candidates[0]:
                     raise
                 continue
-            if entries:
+            if files:
                 self._candidates = [index]
-                return entries
+                self._is_known = True
+                return files
         return []
+
+
+def _is_upload_host(index_url: str, target: IndexTarget) -> bool:
+    address, _ = split_login(index_url, "index-url")
+    return origin(address) == origin(target.upload_url)
+
+
+def _lists_projects(index: SimpleIndex) -> bool:
+    try:
+        return bool(index.projects())
+    except StageError:
+        return False

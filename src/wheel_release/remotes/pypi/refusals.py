@@ -54,4 +54,4 @@ def explain_refusal(
         moved = f" It points to {reply.headers['Location']}." if reply.is_redirect else ""
         remedy = "Give the index's upload address, with its last slash, as --repository-url."
         return UsageError("upload-address-wrong", f"{said}{moved} {remedy}", path)
-    return ReleaseError("upload-refused", f"{said} Mend what it names, and run again.", path)
+    return ReleaseError("upload-refused", f"{said} Fix what it names, and run again.", path)

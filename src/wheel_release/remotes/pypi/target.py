@@ -9,6 +9,8 @@ from twine import utils as twine_utils
 from wheel_release.core.findings import UsageError
 from wheel_release.remotes.addresses import Login, as_folder, origin, split_login
 
+TOKEN_USER = "__token__"
+
 
 @dataclass(frozen=True)
 class IndexTarget:
@@ -18,12 +20,20 @@ class IndexTarget:
     is_pypi: bool
     login: Login | None = None  # if one was written into the address
 
+    def choose_login(self, user: str | None, password: str | None) -> Login | None:
+        """None if there is no password anywhere, which means trusted publishing."""
+        if not password:
+            return self.login
+        user_in_address = self.login.user if self.login else None
+        return Login(user or user_in_address or TOKEN_USER, password)
+
 
 def find_target(repository_url: str | None) -> IndexTarget:
     # Whoever sets TWINE_REPOSITORY=testpypi must not land on PyPI.
     given = (repository_url or os.environ.get("TWINE_REPOSITORY") or "pypi").strip()
-    known = {"PyPI": twine_utils.DEFAULT_REPOSITORY, "TestPyPI": twine_utils.TEST_REPOSITORY}
-    address = {name.lower(): url for name, url in known.items()}.get(given.lower(), given)
+    endpoints = {"PyPI": twine_utils.DEFAULT_REPOSITORY, "TestPyPI": twine_utils.TEST_REPOSITORY}
+    aliases = {name.lower(): url for name, url in endpoints.items()}
+    address = aliases.get(given.lower(), given)
     if not repository_url and not origin(address):
         raise UsageError(
             "address-invalid",
@@ -31,14 +41,26 @@ def find_target(repository_url: str | None) -> IndexTarget:
             "Pass the index's upload address as --repository-url.",
         )
     address, login = split_login(address, "repository-url")
-    host = urlsplit(address).netloc.lower().removesuffix(":443")
-    for name, endpoint in known.items():
-        parts = urlsplit(endpoint)
-        simple = parts._replace(netloc=parts.netloc.removeprefix("upload."), path="/simple/")
-        if host in (parts.netloc, simple.netloc):  # people often give the address they install from
-            return IndexTarget(name, endpoint, (simple.geturl(),), True, login)
-    folder = as_folder(address)
+    for name, endpoint in endpoints.items():
+        simple_url = _simple_index_of_pypi(endpoint)
+        # People often give the address that they install from.
+        if _host(address) in (_host(endpoint), _host(simple_url)):
+            return IndexTarget(name, endpoint, (simple_url,), is_pypi=True, login=login)
+    return IndexTarget(address, address, _guess_simple_urls(address), is_pypi=False, login=login)
+
+
+def _host(url: str) -> str:
+    return urlsplit(url).netloc.lower().removesuffix(":443")
+
+
+def _simple_index_of_pypi(endpoint: str) -> str:
+    parts = urlsplit(endpoint)
+    return parts._replace(netloc=parts.netloc.removeprefix("upload."), path="/simple/").geturl()
+
+
+def _guess_simple_urls(upload_url: str) -> tuple[str, ...]:
+    folder = as_folder(upload_url)
     guesses = [f"{folder}simple/", f"{folder}+simple/"]
     if urlsplit(folder).path.endswith(("/legacy/", "/upload/")):  # laid out like PyPI
         guesses.append(urljoin(folder, "../simple/"))
-    return IndexTarget(address, address, tuple(guesses), False, login)
+    return tuple(guesses)

@@ -13,10 +13,8 @@ from wheel_release.core.findings import UsageError
 from wheel_release.remotes import web
 from wheel_release.remotes.addresses import Login
 from wheel_release.remotes.pypi.job_identity import JobIdentity, fetch_identity
-from wheel_release.remotes.pypi.target import IndexTarget
+from wheel_release.remotes.pypi.target import TOKEN_USER, IndexTarget
 from wheel_release.remotes.retries import with_retries
-
-TOKEN_USER = "__token__"
 
 _USUAL_LIFETIME = 900
 _RENEWAL_MARGIN = 300  # a large file needs time to arrive
@@ -30,6 +28,10 @@ class _Token:
     login: Login
     expires: float
     uses: int = 0
+
+    @property
+    def needs_renewal(self) -> bool:
+        return self.uses > 0 and self.expires - time.time() < _RENEWAL_MARGIN
 
 
 class TrustedPublisher:
@@ -45,17 +47,16 @@ class TrustedPublisher:
 
     def take_login(self) -> Login:
         """The login for one upload."""
-        token = self._token
-        if not token or (token.uses and token.expires - time.time() < _RENEWAL_MARGIN):
+        if not self._token or self._token.needs_renewal:
             self.sign_in()
         assert self._token
         self._token.uses += 1
         return self._token.login
 
-    def drop_token_if_worn(self) -> bool:
-        """After a refusal: whether the token's age may be the cause, so that a new one can help."""
-        token, self._token = self._token, None
-        return token is not None and (token.uses > 1 or token.expires <= time.time())
+    def token_may_have_expired(self) -> bool:
+        """After a refusal: whether a new token can help. It cannot if this one was new."""
+        assert self._token
+        return self._token.uses > 1 or self._token.expires <= time.time()
 
     @cached_property
     def _audience(self) -> str:
@@ -64,9 +65,8 @@ class TrustedPublisher:
         if not reply.ok or not isinstance(audience, str):
             raise self._unsupported(web.describe(reply))
         # Whoever holds a token with such an audience can act as this job at that service.
-        is_trusted = (
-            self._target.is_pypi or urlsplit(self._target.upload_url).hostname in _THIS_MACHINE
-        )
+        is_local = urlsplit(self._target.upload_url).hostname in _THIS_MACHINE
+        is_trusted = self._target.is_pypi or is_local
         if audience in _FOREIGN_AUDIENCES and not is_trusted:
             raise self._unsupported(f"it asks for a token that is meant for {audience!r}")
         return audience
@@ -76,9 +76,11 @@ class TrustedPublisher:
         reply = self._ask("POST", "mint-token", {"token": identity.token})
         answer = _document(reply)
         secret, expires = answer.get("token"), answer.get("expires")
-        if not reply.ok or not secret or not isinstance(secret, str):
+        if not secret or not isinstance(secret, str):
             raise self._refusal(reply, identity)
         activity.conceal(secret, minted=True)
+        if not reply.ok:
+            raise self._refusal(reply, identity)
         if not isinstance(expires, int | float):
             expires = time.time() + _USUAL_LIFETIME
         self._token = _Token(Login(TOKEN_USER, secret), expires)

@@ -1,14 +1,14 @@
 """Getting files onto an index, through lost answers, expired tokens and slow caches."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import requests
 
 from wheel_release.core import phrases
-from wheel_release.core.findings import Finding, stop_on_errors, warning
+from wheel_release.core.findings import Finding, ServiceError, stop_on_errors, warning
 from wheel_release.remotes import web
 from wheel_release.remotes.addresses import Login
+from wheel_release.remotes.delivery import Delivery
 from wheel_release.remotes.plan import conflict
 from wheel_release.remotes.pypi.listing import IndexListing
 from wheel_release.remotes.pypi.refusals import explain_refusal, says_name_is_taken
@@ -27,9 +27,9 @@ class IndexUploader:
         self._listing = listing
         self._access = access
 
-    def upload(self, file: Distribution, attestation: dict[str, Any] | None = None) -> bool:
+    def upload(self, upload: TwineUpload) -> bool:
         """False if the index turns out to have had these bytes already."""
-        upload = TwineUpload(file, attestation)
+        file = upload.file
         attempts = 0
 
         def attempt() -> bool:
@@ -49,24 +49,46 @@ class IndexUploader:
 
         return with_retries(f"upload {file.name.file_name}", attempt)
 
-    def confirm(self, files: Sequence[Distribution]) -> list[Finding]:
+    def confirm(self, files: Sequence[Distribution], delivery: Delivery) -> list[Finding]:
         """Wait for the simple index to list the files. Other bytes under a name are an error."""
-        if wait_until("the index to list the files", lambda: not self._unlisted(files)):
+        if self._wait_for_listing(files):
             return []
-        names = phrases.some(f.name.file_name for f in files if not self._listing.sha256(f))
-        remedy = "" if self._target.is_pypi else " If pip reads another address, pass --index-url."
+        if not self._listing.is_real_index():
+            message = (
+                f"{self._target.name} accepted the files, but there is no simple index at "
+                f"{self._listing.where} to confirm it. Pass the one that pip reads as --index-url."
+            )
+            return [warning("upload-unconfirmed", message)]
+        if self._wait_for_listing(files):  # a failure is worth a second wait
+            return []
+        unlisted = [file for file in files if not self._listing.sha256(file)]
+        for file in unlisted:
+            delivery.mark_absent(file)
+        raise self._not_listed(unlisted)
+
+    def _wait_for_listing(self, files: Sequence[Distribution]) -> bool:
+        return wait_until("the index to list the files", lambda: not self._unlisted(files))
+
+    def _not_listed(self, files: Sequence[Distribution]) -> ServiceError:
+        names = phrases.some(file.name.file_name for file in files)
         message = (
-            f"{self._target.name} accepted {names}, but {self._listing.where} does not list them "
-            f"yet. A cache may be behind.{remedy}"
+            f"{self._target.name} answered as if it took {names}, but {self._listing.where} does "
+            "not list that. If a cache is behind, run the same command later."
         )
-        return [warning("upload-unconfirmed", message)]
+        if not self._target.is_pypi:
+            message += (
+                " Else check that --repository-url is the upload address of the index at "
+                "--index-url: a home page answers an upload with 200 too."
+            )
+        return ServiceError("upload-not-listed", message)
 
     def _send(self, upload: TwineUpload) -> requests.Response:
         url, access = self._target.upload_url, self._access
         if isinstance(access, Login):
             return upload.send(url, access)
         reply = upload.send(url, access.take_login())
-        if reply.status_code in (401, 403) and access.drop_token_if_worn():
+        if reply.status_code in (401, 403) and access.token_may_have_expired():
+            access.sign_in()
             return upload.send(url, access.take_login())
         return reply
 
@@ -81,7 +103,13 @@ class IndexUploader:
 
     def _unlisted(self, files: Sequence[Distribution]) -> list[Distribution]:
         self._listing.forget()
-        hashes = {file: self._listing.sha256(file) for file in files}
-        where = self._target.name
-        stop_on_errors([conflict(f, h, where) for f, h in hashes.items() if h and h != f.sha256])
-        return [file for file in files if not hashes[file]]
+        unlisted = []
+        conflicts = []
+        for file in files:
+            published = self._listing.sha256(file)
+            if not published:
+                unlisted.append(file)
+            elif published != file.sha256:
+                conflicts.append(conflict(file, published, self._target.name))
+        stop_on_errors(conflicts)
+        return unlisted
