@@ -1,13 +1,17 @@
 """publish-github when requests fail, limits are hit and jobs race."""
 
+import sys
 import time
+from unittest import mock
 
 import pytest
 
 from tests.publishing.fakes.server import DROP, Reply, any_upload, upload_of
 from tests.publishing.helpers import contents_of, make_wheels, names, publish_github
+from tests.publishing.jobs import Job
 from tests.support.dists import make_wheel
 from wheel_release.remotes import web
+from wheel_release.remotes.github import api
 
 BAD_GATEWAY = Reply(502, "<h1>Unicorn!</h1>")
 
@@ -50,7 +54,7 @@ def test_a_write_whose_answer_is_lost_is_not_repeated(github, dist, step, reply)
 
 
 def test_an_upload_that_hangs_is_tried_again(github, dist, monkeypatch):
-    monkeypatch.setattr(web, "UPLOAD_PATIENCE", 0.3)
+    monkeypatch.setattr(web, "UPLOAD_TIMEOUT", 0.3)
     github.fail(any_upload, github.hang)
     wheel = make_wheel(dist)
     assert "timed out" in publish_github(github, dist).text
@@ -166,3 +170,53 @@ def test_a_draft_with_another_jobs_unfinished_upload_is_not_published(github, di
     github.add_asset(github.add_release(), theirs.name, b"", state="starter")
     assert theirs.name in publish_github(github, ours, code=1).message("github-asset-incomplete")
     assert publish_github(github, ours, "--draft")["uploaded"] == [ours.name]
+
+
+def listing(request):
+    return request.method == "GET" and request.path.endswith("/releases")
+
+
+def add_old_releases(github, count):
+    for number in range(count):
+        github.add_release(tag_name=f"v0.{number}", draft=False)
+
+
+def test_the_whole_list_of_releases_is_read_once(github, dist):
+    add_old_releases(github, 650)
+    make_wheels(dist, 2)
+    publish_github(github, dist)
+    pages = [int(request.query["page"]) for request in github.requests if listing(request)]
+    assert pages == [*range(1, 18), 1, 1]
+
+
+@pytest.mark.parametrize("status", [502, 504])
+def test_a_page_that_takes_github_too_long_is_halved(github, dist, status):
+    def is_too_heavy(request):
+        size, page = int(request.query["per_page"]), int(request.query["page"])
+        return size > 10 and size * page > 40
+
+    draft = github.add_release()
+    add_old_releases(github, 75)
+    github.fault = lambda r: Reply(status) if listing(r) and is_too_heavy(r) else None
+    publish_github(github, make_wheel(dist))
+    assert github.release is draft
+    asked = [(r.query["per_page"], r.query["page"]) for r in github.requests if listing(r)]
+    assert asked[:5] == [("40", "1"), ("40", "2"), ("20", "3"), ("10", "5"), ("10", "6")]
+
+
+@pytest.mark.parametrize(("limit", "ids"), [(2, ["github-hourly-limit"]), (3, [])])
+def test_the_plan_says_what_cannot_go_up_in_an_hour(github, dist, monkeypatch, limit, ids):
+    monkeypatch.setattr("wheel_release.remotes.github.release.MOST_UPLOADS_AN_HOUR", limit)
+    make_wheels(dist, 3)
+    assert publish_github(github, dist, "--dry-run").ids() == ids
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only a forked job inherits the patch")
+@pytest.mark.parametrize("fault", [AttributeError, ValueError])
+@pytest.mark.parametrize("function", ["read_release", "read_asset"])
+def test_a_fault_in_our_own_code_is_not_blamed_on_github(
+    github, dist, monkeypatch, function, fault
+):
+    monkeypatch.setattr(api, function, mock.Mock(side_effect=fault("a typo")))
+    job = Job("publish-github", make_wheel(dist), env=github.env)
+    assert job.start().finish().ids() == ["internal-error"]

@@ -4,6 +4,7 @@ import pytest
 
 from tests.publishing.fakes.server import Reply, Server
 from tests.publishing.helpers import change, contents_of, make_wheels, names, publish_github, sha256
+from tests.support.cli import run
 from tests.support.dists import make_sdist, make_wheel
 from wheel_release.remotes.github import settings
 
@@ -216,3 +217,19 @@ def test_fields_that_an_older_server_lacks_are_not_asked_for_again(github, dist)
     assert publish_github(github, dist)["skipped"] == [wheel.name]
     asked = [r.headers["Accept"] for r in github.requests if "/releases/assets/" in r.path]
     assert asked == ["application/octet-stream"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "env", "finding"),
+    [
+        ([], {"GITHUB_TOKEN": ""}, "github-token-missing"),
+        ([], {"GITHUB_REPOSITORY": ""}, "input-missing"),
+        (["--notes-file", "absent.md"], {}, "file-access"),
+    ],
+)
+def test_release_refuses_a_wrong_call_before_it_builds(github, tmp_path, arguments, env, finding):
+    (tmp_path / "pyproject.toml").write_text('[project]\nname = "demo"\nversion = "1.2.0"\n')
+    call = ["release", "--publish", "github", *arguments]
+    result = run(*call, env=github.env | env, cwd=tmp_path, code=2)
+    assert (result.ids("error"), github.requests) == ([finding], [])
+    assert not (tmp_path / "dist").exists()

@@ -136,7 +136,7 @@ def test_confirming_notices_other_bytes(index, dist):
 
 
 def test_an_upload_that_hangs_is_tried_again(index, dist, monkeypatch):
-    monkeypatch.setattr(web, "UPLOAD_PATIENCE", 0.5)
+    monkeypatch.setattr(web, "UPLOAD_TIMEOUT", 0.5)
     index.fail(any_upload, index.hang)
     wheel = make_wheel(dist)
     assert "timed out" in publish_pypi(index, dist).text

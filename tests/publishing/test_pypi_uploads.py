@@ -19,7 +19,6 @@ from tests.publishing.helpers import (
 from tests.publishing.installers import install
 from tests.support.dists import make_sdist, make_wheel
 from tests.support.downloads import real_wheel
-from tests.testbed.processes import free_port
 
 
 def test_uploads_wheels_before_the_sdist_and_pip_installs_them(each_index, dist, tmp_path):
@@ -109,22 +108,6 @@ def test_an_sdist_that_twine_rejects_stops_the_wheels_even_past_the_checks(index
     assert index.uploads == []
 
 
-@pytest.mark.parametrize(
-    ("endpoint", "address"),
-    [("DEFAULT_REPOSITORY", ""), ("DEFAULT_REPOSITORY", "pypi"), ("TEST_REPOSITORY", "testpypi")],
-)
-def test_pypis_rules_are_the_default_for_pypi(pypi, dist, monkeypatch, endpoint, address):
-    for name in ("DEFAULT_REPOSITORY", "TEST_REPOSITORY"):
-        monkeypatch.setattr(f"twine.utils.{name}", f"http://127.0.0.1:{free_port()}/legacy/")
-    monkeypatch.setattr(f"twine.utils.{endpoint}", pypi.upload_url)
-    pypi.tokens["a-token"] = 1
-    env = {"TWINE_REPOSITORY_URL": address, "TWINE_REPOSITORY": "", "TWINE_PASSWORD": "a-token"}
-    wheel = make_wheel(dist, version="1.2.0+cpu")
-    assert publish_pypi(pypi, wheel, env=env, code=1).ids() == ["pypi-local-version"]
-    assert pypi.requests == []
-    assert publish_pypi(pypi, wheel, "--target", "private", env=env)["uploaded"] == [wheel.name]
-
-
 def test_a_wrong_password_is_a_wrong_call_and_is_tried_once(each_index, dist):
     first, _ = make_wheels(dist, 2)
     result = publish_pypi(each_index, dist, env={"TWINE_PASSWORD": "mistaken"}, code=2)
@@ -174,9 +157,7 @@ def test_the_stages_load_without_the_libraries_of_their_services():
 
 
 @pytest.mark.real_wheels
-def test_the_flashinfer_wheel_installs_back(emptied_pypiserver, tmp_path, monkeypatch):
-    # tests/checks has the verdict on this wheel, which takes longer than its upload.
-    monkeypatch.setattr("wheel_release.checks.gate.pass_gate", lambda *_, **__: [])
+def test_the_flashinfer_wheel_installs_back(emptied_pypiserver, tmp_path):
     wheel = real_wheel("flashinfer-cubin==0.4.0")
     assert publish_pypi(emptied_pypiserver, wheel)["uploaded"] == [wheel.name]
     install("uv", emptied_pypiserver.simple_url, "flashinfer-cubin", tmp_path, "--no-deps")

@@ -78,6 +78,16 @@ def test_minted_tokens_are_masked_and_hidden(pypi, oidc, dist, runner):
         assert secret[:20] not in all_reported(result, runner)
 
 
+def test_a_token_is_masked_even_if_it_cannot_be_used(pypi, oidc, dist, runner):
+    oidc.fail(lambda _: True, Reply(body={"value": "not-a-jwt-but-secret"}))
+    refused = Reply(422, {"token": "pypi-refused-but-secret"})
+    pypi.fail(lambda request: request.path.endswith("mint-token"), refused)
+    result = publish_pypi(pypi, make_wheel(dist), env=oidc.env | runner, code=2)
+    for secret in ("not-a-jwt-but-secret", "pypi-refused-but-secret"):
+        assert f"::add-mask::{secret}\n" in result.text
+        assert secret not in all_reported(result, runner)
+
+
 def test_a_github_token_that_the_server_repeats_is_hidden(github, dist, runner):
     github.fail(any_upload, lambda r: Reply(422, {"message": r.headers["Authorization"]}))
     result = publish_github(github, make_wheel(dist), env=runner, code=1)

@@ -8,6 +8,7 @@ from wheel_release.core.declarations import Option
 from wheel_release.core.findings import Finding, UsageError, warning
 from wheel_release.core.results import Result
 from wheel_release.project.tags import given_or_pushed_tag
+from wheel_release.remotes.addresses import split_login
 from wheel_release.remotes.delivery import UploadOutputs, deliver
 from wheel_release.remotes.destination import Destination, Publish, Request
 from wheel_release.stages.options import DEFAULT_FILES, DryRun, Files
@@ -64,10 +65,11 @@ class Pypi(Destination[Outputs]):
         return find_target(self.repository_url).is_pypi
 
     def check_access(self, *, dry_run: bool) -> list[Finding]:
-        """Whether there is any way to log in. It asks no server."""
         from wheel_release.remotes.pypi.job_identity import why_unavailable
         from wheel_release.remotes.pypi.target import find_target
 
+        if self.index_url:
+            split_login(self.index_url, "index-url")
         login = find_target(self.repository_url).choose_login(self.user, self.password)
         if login and self.attestations:
             raise UsageError(

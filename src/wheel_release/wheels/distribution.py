@@ -1,5 +1,6 @@
 """A wheel or an sdist, as far as publishing needs to know it."""
 
+import sys
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
@@ -41,6 +42,12 @@ class Distribution:
     @cached_property
     def requirements(self) -> list[Requirement]:
         return valid_requirements(Headers(self.metadata))
+
+
+def is_standard_module(project: str) -> bool:
+    """Whether a normalised project name is one that PyPI reserves for the standard library."""
+    module = project.replace("-", "_")
+    return not sys.stdlib_module_names.isdisjoint((module, f"_{module}", f"__{module}__"))
 
 
 def parse_requirement(text: str) -> Requirement | None:

@@ -11,9 +11,11 @@ _LONG_NUMBER = re.compile(r"\d{20,}")
 
 
 def within_limits(raw: bytes, file: Path) -> bytes:
-    if len(raw) > limits.DIGITS.most:
-        headers = Headers(raw)
-        limits.FIELD_NAMES.enforce(len(headers.names), file)
-        text = " ".join(value for name in _VERSIONED for value in headers.values(name))
-        limits.DIGITS.enforce(max(map(len, _LONG_NUMBER.findall(text)), default=0), file)
+    if len(raw) <= limits.DIGITS.most:
+        return raw  # too short to pass any limit
+    headers = Headers(raw)
+    limits.FIELD_NAMES.enforce(len(headers.names), file)
+    for name in _VERSIONED:
+        for number in _LONG_NUMBER.findall(" ".join(headers.values(name))):
+            limits.DIGITS.enforce(len(number), file)
     return raw

@@ -50,8 +50,11 @@ class Record:
         elif len(cells) != len(Row._fields):
             text = ",".join(cells)[:200]
             self.faults.append(f"row {number} has {len(cells)} fields, not 3 ({text})")
-        elif self.rows.setdefault(cells[0], row := Row(*cells)) != row:
-            self.faults.append(f"row {number} lists {row.path} again, differently")
+        else:
+            row = Row(*cells)
+            first = self.rows.setdefault(row.path, row)
+            if first != row:
+                self.faults.append(f"row {number} lists {row.path} again, differently")
 
 
 def hash_field(algorithm: str, digest: bytes) -> str:

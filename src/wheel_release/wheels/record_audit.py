@@ -1,9 +1,9 @@
-"""RECORD against the members of its wheel, in both directions."""
+"""Compares RECORD with the members of its wheel, in both directions."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from wheel_release.wheels.record import ALGORITHMS
+from wheel_release.wheels.record import ALGORITHMS, Row
 from wheel_release.wheels.wheel import Wheel
 
 _SOUND_HASHES = tuple(f"{algorithm}=" for algorithm in sorted(ALGORITHMS))
@@ -16,6 +16,7 @@ class RecordAudit:
     backslashed: list[str] = field(default_factory=list)
     unlisted: list[str] = field(default_factory=list)
     absent: list[str] = field(default_factory=list)
+    folders: list[str] = field(default_factory=list)
     unhashed: list[str] = field(default_factory=list)
     mismatched: list[str] = field(default_factory=list)
     lists_itself: bool = False
@@ -23,26 +24,36 @@ class RecordAudit:
 
 def audit_record(wheel: Wheel, hashes: Mapping[str, str]) -> RecordAudit:
     """A member that is not in `hashes` is judged by its size alone."""
-    files, rows, audit = wheel.files, wheel.record.rows, RecordAudit()
-    strangers = [path for path in rows if path not in files]
-    audit.backslashed = [path for path in strangers if "\\" in path]
-    # Once this is reported, the rows are read as meant, and not as missing files as well.
-    meant = {path.replace("\\", "/"): rows[path] for path in strangers}
-    rows = rows | meant if audit.backslashed else rows
-    audit.lists_itself = wheel.record_path in rows
+    audit = RecordAudit()
+    files = wheel.files
     exempt = {wheel.record_path, *wheel.signature_paths}
-    audit.absent = [p for p in meant if p not in files and p not in exempt and p[-1:] != "/"]
+    rows = dict(wheel.record.rows)
+    for path, row in wheel.record.rows.items():
+        if path in files:
+            continue
+        meant = path.replace("\\", "/")
+        if meant != path:
+            # Once this is reported, the row is read as meant, and not as a missing file as well.
+            audit.backslashed.append(path)
+            rows[meant] = row
+        if meant.endswith("/"):
+            audit.folders.append(meant)
+        elif meant not in files and meant not in exempt:
+            audit.absent.append(meant)
+    audit.lists_itself = wheel.record_path in rows
     for path, member in files.items():
         if path in exempt:
             continue
-        if (row := rows.get(path)) is None:
+        if path not in rows:
             audit.unlisted.append(path)
-            continue
-        _, stated_hash, size = row
-        if not stated_hash.startswith(_SOUND_HASHES):
+        elif not rows[path].hash.startswith(_SOUND_HASHES):
             audit.unhashed.append(path)
-        elif (size and size != str(member.size)) or (
-            path in hashes and stated_hash.rstrip("=") != hashes[path]
-        ):
+        elif _differs(rows[path], member.size, hashes.get(path)):
             audit.mismatched.append(path)
     return audit
+
+
+def _differs(row: Row, size: int, actual_hash: str | None) -> bool:
+    if row.size and row.size != str(size):
+        return True
+    return actual_hash is not None and row.hash.rstrip("=") != actual_hash

@@ -18,9 +18,11 @@ _LONGEST_COMMENT = 0xFFFF
 _LONGEST_PATH = limits.PATH.most
 _DESCRIPTOR_LENGTHS = (12, 16, 20, 24)  # with or without its magic; 32- or 64-bit sizes
 _ZIP64_EXTRA_LENGTHS = (0, 8, 16, 24, 28)
+_ZIP64_END_PREFIX = 12  # its magic and length, which the length leaves out
+_UNIQUE_EXTRAS = (zf.ZIP64_EXTRA, zf.UNICODE_PATH_EXTRA)
 
 
-class Oddity(Enum):
+class Anomaly(Enum):
     """Something that leaves the members readable, but that some installer or index refuses."""
 
     STRAY_BYTES = auto()
@@ -32,11 +34,12 @@ class Oddity(Enum):
 
 
 class ZipDirectory:
-    """The members in the directory's order, and for each oddity the places that have it."""
+    """The members in the directory's order, and for each anomaly the places that have it."""
 
     def __init__(self, path: Path, file: BinaryIO) -> None:
         self.members: list[Member] = []
-        self.oddities: defaultdict[Oddity, list[str]] = defaultdict(list)
+        self.anomalies: defaultdict[Anomaly, list[str]] = defaultdict(list)
+        self.oddities = self.anomalies
         self._path, self._file = path, file
         try:
             entry_count, start, end = self._read_end_records()
@@ -59,35 +62,42 @@ class ZipDirectory:
         return self._file.read(size)
 
     def _read_end_records(self) -> tuple[int, int, int]:
+        """The number of entries, and where the directory starts and ends."""
         file_size = self._file.seek(0, 2)
         tail_offset = max(0, file_size - zf.END_RECORD.size - _LONGEST_COMMENT)
         tail = self._read_at(tail_offset, file_size)
         found = tail.rfind(zf.END_MAGIC, 0, max(0, len(tail) - zf.END_RECORD.size + 4))
         if found < 0:
             raise self._damaged("it has no end record, so it is truncated or not a zip at all")
-        _, _, _, here, total, size, start, comment = zf.END_RECORD.unpack_from(tail, found)
+        _, _, _, on_this_disk, total, size, start, comment = zf.END_RECORD.unpack_from(tail, found)
         end = tail_offset + found
         after = file_size - end - zf.END_RECORD.size - comment
         if after < 0:
             raise self._damaged("it is truncated inside its closing comment")
         if after:
-            self.oddities[Oddity.STRAY_BYTES].append(f"{after:,} bytes after the zip's end")
-        locator = self._read_at(max(0, end - zf.ZIP64_LOCATOR.size), zf.ZIP64_LOCATOR.size)
+            self.anomalies[Anomaly.STRAY_BYTES].append(f"{after:,} bytes after the zip's end")
+        locator_offset = max(0, end - zf.ZIP64_LOCATOR.size)
+        locator = self._read_at(locator_offset, zf.ZIP64_LOCATOR.size)
         if locator.startswith(zf.ZIP64_LOCATOR_MAGIC):
-            locator_offset = end - zf.ZIP64_LOCATOR.size
-            _, disk, stated_offset, disks = zf.ZIP64_LOCATOR.unpack(locator)
-            if disk or disks > 1:
-                raise self._damaged("it claims to be one part of a split archive")
-            end = min(stated_offset, locator_offset)
-            record = self._read_at(end, zf.ZIP64_END_RECORD.size)
-            magic, length, *_, here, total, size, start = zf.ZIP64_END_RECORD.unpack(record)
-            if magic != zf.ZIP64_END_MAGIC or end + 12 + length != locator_offset:
-                raise self._damaged("its ZIP64 end record is not where the locator says")
-            if 12 + length != zf.ZIP64_END_RECORD.size:
-                self.oddities[Oddity.BAD_EXTRA_FIELD].append("the ZIP64 end record")
-        if here != total or start + size != end:
+            end, (on_this_disk, total, size, start) = self._read_zip64_end(locator, locator_offset)
+        if on_this_disk != total or start + size != end:
             raise self._damaged("its directory is not where its end record says")
         return total, start, end
+
+    def _read_zip64_end(self, locator: bytes, locator_offset: int) -> tuple[int, list[int]]:
+        """The record's offset, and the values that replace those of the plain end record."""
+        _, disk, stated_offset, disks = zf.ZIP64_LOCATOR.unpack(locator)
+        if disk or disks > 1:
+            raise self._damaged("it claims to be one part of a split archive")
+        offset = min(stated_offset, locator_offset)
+        record = self._read_at(offset, zf.ZIP64_END_RECORD.size)
+        magic, length, *fields = zf.ZIP64_END_RECORD.unpack(record)
+        whole_length = _ZIP64_END_PREFIX + length
+        if magic != zf.ZIP64_END_MAGIC or offset + whole_length != locator_offset:
+            raise self._damaged("its ZIP64 end record is not where the locator says")
+        if whole_length != zf.ZIP64_END_RECORD.size:
+            self.anomalies[Anomaly.BAD_EXTRA_FIELD].append("the ZIP64 end record")
+        return offset, fields[-4:]
 
     def _read_central_header(self) -> tuple[int, bytes, Member]:
         read = self._file.read
@@ -107,9 +117,10 @@ class ZipDirectory:
             )
         if comment_length:
             read(comment_length)
-            self.oddities[Oddity.COMMENT].append(name)
-        is_exotic = flags & zf.ENCRYPTED_OR_PATCHED_FLAGS or needs & 0xFF > zf.NEWEST_VERSION
-        if is_exotic or method not in (zf.STORED, zf.DEFLATED):
+            self.anomalies[Anomaly.COMMENT].append(name)
+        is_encrypted = flags & zf.ENCRYPTED_OR_PATCHED_FLAGS
+        is_too_new = needs & 0xFF > zf.NEWEST_VERSION
+        if is_encrypted or is_too_new or method not in (zf.STORED, zf.DEFLATED):
             raise ReleaseError(
                 "zip-compression",
                 f"{name} is encrypted, or packed in a way (method {method}) that not every "
@@ -129,22 +140,23 @@ class ZipDirectory:
         except UnicodeDecodeError:
             if flags & zf.UTF8_FLAG:
                 raise self._damaged(f"the name {raw_name!r} is not the UTF-8 it claims") from None
-            self.oddities[Oddity.NAME_NOT_UTF8].append(raw_name.decode("cp437"))
+            self.anomalies[Anomaly.NAME_NOT_UTF8].append(raw_name.decode("cp437"))
             return raw_name.decode("cp437")
         return name if flags & zf.UTF8_FLAG or name.isascii() else raw_name.decode("cp437")
 
     def _widen(self, name: str, extra: bytes, *values: int) -> list[int]:
         """Replace the values that did not fit in 32 bits with those of the ZIP64 extra field."""
         fields: dict[int, bytes] = {}
-        position, sound = 0, True
+        position, has_repeat = 0, False
         while position + zf.EXTRA_HEADER.size <= len(extra):
-            kind, length = zf.EXTRA_HEADER.unpack_from(extra, position)
+            field_id, length = zf.EXTRA_HEADER.unpack_from(extra, position)
             position += zf.EXTRA_HEADER.size + length
-            sound &= kind not in fields or kind not in (zf.ZIP64_EXTRA, zf.UNICODE_PATH_EXTRA)
-            fields.setdefault(kind, extra[position - length : position])
+            if field_id in fields and field_id in _UNIQUE_EXTRAS:
+                has_repeat = True
+            fields.setdefault(field_id, extra[position - length : position])
         wide = fields.get(zf.ZIP64_EXTRA, b"")
-        if not sound or position != len(extra) or len(wide) not in _ZIP64_EXTRA_LENGTHS:
-            self.oddities[Oddity.BAD_EXTRA_FIELD].append(name)
+        if has_repeat or position != len(extra) or len(wide) not in _ZIP64_EXTRA_LENGTHS:
+            self.anomalies[Anomaly.BAD_EXTRA_FIELD].append(name)
         widened = iter(struct.unpack_from(f"<{values.count(zf.SEE_ZIP64)}Q", wide))
         return [next(widened) if value == zf.SEE_ZIP64 else value for value in values]
 
@@ -165,7 +177,7 @@ class ZipDirectory:
 
     def _note_gap(self, gap: int, allowed: tuple[int, ...], following: str) -> None:
         if gap not in allowed:
-            self.oddities[Oddity.STRAY_BYTES].append(f"{gap:,} bytes before {following}")
+            self.anomalies[Anomaly.STRAY_BYTES].append(f"{gap:,} bytes before {following}")
 
     def _read_local_header(self, offset: int, raw_name: bytes, member: Member) -> bool:
         header = self._read_at(offset, zf.LOCAL_HEADER.size + len(raw_name))
@@ -174,19 +186,19 @@ class ZipDirectory:
         )
         if magic != zf.LOCAL_MAGIC or name_length != len(raw_name) or not header.endswith(raw_name):
             raise self._damaged(f"{member.name} is not where the directory says")
-        # The two headers must say the same of the name's encoding, or they name two files.
-        if not raw_name.isascii() and bool(flags & zf.UTF8_FLAG) != (
-            member.name.encode() == raw_name
-        ):
-            raise self._damaged(f"{member.name} has two headers that spell it differently")
+        if not raw_name.isascii():
+            # The two headers must say the same of the name's encoding, or they name two files.
+            directory_says_utf8 = member.name.encode() == raw_name
+            if bool(flags & zf.UTF8_FLAG) != directory_says_utf8:
+                raise self._damaged(f"{member.name} has two headers that spell it differently")
         if extra_length:
             extra = self._file.read(extra_length)
             size, compressed_size = self._widen(member.name, extra, size, compressed_size)
         member.data_offset = offset + len(header) + extra_length
         if flags & zf.DESCRIPTOR_FLAG:
-            self.oddities[Oddity.DATA_DESCRIPTOR].append(member.name)
+            self.anomalies[Anomaly.DATA_DESCRIPTOR].append(member.name)
             return True
         stated = (member.method, member.crc, member.size, member.compressed_size)
         if (method, crc, size, compressed_size) != stated:
-            self.oddities[Oddity.HEADERS_DISAGREE].append(member.name)
+            self.anomalies[Anomaly.HEADERS_DISAGREE].append(member.name)
         return False

@@ -3,6 +3,8 @@
 from tests.checks.makers import LINUX, Case, entry_points, header, warns, wheel
 from tests.support.dists import metadata_text
 
+RST = "Description-Content-Type: text/x-rst"
+
 # fmt: off
 CASES = [
     Case("metadata-invalid", "numpy >=", header("Requires-Dist: numpy >=")),
@@ -13,9 +15,18 @@ CASES = [
     warns("description-missing", "readme", wheel(description="")),
     warns("description-type-missing", "reStructuredText", wheel(dist_info={"METADATA": "Metadata-Version: 2.1\nName: demo\nVersion: 1.2.0\n\nText\n"})),
     Case("description-unrenderable", "line 1", wheel(headers=["Description-Content-Type: text/x-rst"], description="`open\n")),
+    Case("description-unrenderable", "white space", wheel(description=" \n"), also=("description-missing",)),
+    Case("description-unrenderable", "white space", wheel(headers=[RST], description="\n"), also=("description-missing",)),
+    Case("description-unrenderable", "a title and no text", wheel(headers=[RST], description="Demo\n====\n")),
+    Case("description-unrenderable", "a title and no text", wheel(headers=[RST], description="Demo\n====\n\nMore\n----\n")),
+    warns("description-missing", "readme", wheel(description=" \n"), ("--target", "private")),
+    warns("description-missing", "readme", wheel(headers=["Description-Content-Type: text/plain"], description=" \n")),
 ]
 
 SOUND = {
+    "a title with text": (wheel(headers=[RST], description="Demo\n====\n\nText\n"),),
+    "two titles": (wheel(headers=[RST], description="Demo\n====\n\nMore\n====\n"),),
+    "a Markdown title": (wheel(description="# Demo\n"),),
     "a metapackage": (wheel(files={}, headers=["Requires-Dist: numpy"]),),
     "a patch release in Requires-Python": (wheel(tag=LINUX, headers=["Requires-Python: >=3.11.4,<3.12"]),),
     "a licence from an old setuptools": (header("Metadata-Version: 2.1", "License-File: LICENSE"),),

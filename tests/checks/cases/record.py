@@ -1,6 +1,6 @@
 """Cases for `checks/rules/record.py`."""
 
-from tests.checks.makers import INIT, Case, record, wheel
+from tests.checks.makers import INIT, Case, holding, record, warns, wheel
 
 # fmt: off
 CASES = [
@@ -15,5 +15,11 @@ CASES = [
     Case("record-hash-mismatch", "demo/__init__.py", record(",10\n", ",11\n")),
     Case("record-hash-missing", "demo/__init__.py", record("__init__.py,sha256=", "__init__.py,md5=")),
     Case("pypi-record-blank-row", "row 5", wheel(edit_record=lambda text: f"{text}\n")),
+    warns("record-folder-row", "demo/data/", wheel(edit_record=lambda text: f"demo/data/,,\n{text}")),
+    warns("record-folder-row", "demo/data/", holding({"demo/data/": ""}, edit_record=lambda text: f"demo/data/,,\n{text}")),
 ]
+
+SOUND = {
+    "a folder entry with no row": (holding({"demo/data/": ""}),),
+}
 # fmt: on

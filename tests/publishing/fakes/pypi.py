@@ -4,6 +4,7 @@ import hashlib
 import json
 import secrets
 import time
+from datetime import UTC, datetime
 
 import jwt
 
@@ -27,6 +28,7 @@ class FakePypi(Server):
         self.tokens = {}  # each with the uploads that it has left
         self.files = {}
         self.attestations = {}
+        self.upload_time = datetime.now(UTC)
         self._spent = set()
 
     def answer(self, request):
@@ -71,6 +73,7 @@ class FakePypi(Server):
             {
                 "filename": name,
                 "url": f"/{name}",
+                "upload-time": f"{self.upload_time:%Y-%m-%dT%H:%M:%S.%fZ}",
                 "hashes": {"sha256": hashlib.sha256(data).hexdigest()},
             }
             for name, data in self.files.items()

@@ -2,34 +2,38 @@
 
 import io
 import re
+from collections.abc import Iterator
 
 from packaging.metadata import Metadata
-from packaging.utils import canonicalize_name, canonicalize_version
+from packaging.tags import Tag
 from packaging.version import Version
 
 from wheel_release.checks.facts import FileFacts, has_metadata
 from wheel_release.checks.rule import Fault, Faults, Rules
 from wheel_release.core import phrases
+from wheel_release.wheels.names import same_project, same_version
 
 rules = Rules(FileFacts, "Metadata", when=has_metadata)
 
 _PYTHON_TAG = re.compile(r"[a-z]+([23])(\d{0,2})")
 _LAST_MINOR, _LAST_PATCH = 40, 30
+_LONGEST_CAUSE = 500
+_SECTION_TAG = re.compile(r"</?section\b[^>]*>")
+_TITLE_AND_SUBTITLE = re.compile(r"\s*+<h1>[^\n]*+\s*+(<h2>[^\n]*+\s*+)?")
 
 
 @rules.error("metadata-invalid")
 def invalid(file: FileFacts) -> Faults:
-    """`packaging` refuses a field, or a field is unknown or repeated. twine would refuse the
-    upload.
-    """
+    """A field is invalid, unknown or repeated, so twine would refuse the upload."""
     remedy = "Correct the project's configuration, or build with a current back end."
-    if unparsed := file.unparsed_fields:
-        yield f"These fields are unknown, repeated or not UTF-8: {phrases.some(unparsed)}. {remedy}"
+    if file.unparsed_fields:
+        fields = phrases.some(file.unparsed_fields)
+        yield f"These fields are unknown, repeated or not UTF-8: {fields}. {remedy}"
     try:
         Metadata.from_raw(file.metadata)
     except ExceptionGroup as group:
         for cause in group.exceptions:
-            yield f"The metadata is not valid: {cause}. {remedy}"
+            yield f"The metadata is not valid: {str(cause)[:_LONGEST_CAUSE]}. {remedy}"
     except RecursionError:
         yield f"A requirement or the licence expression is nested too deeply. {remedy}"
 
@@ -38,7 +42,7 @@ def invalid(file: FileFacts) -> Faults:
 def project_name(file: FileFacts) -> Faults:
     """The metadata names another project than the file does."""
     stated = file.metadata.get("name")
-    if stated and canonicalize_name(stated) != file.name.project:
+    if stated and not same_project(stated, file.name.project):
         yield (
             f"The file name says {file.name.project}, but the metadata says {stated}. "
             "Build it again under the right name."
@@ -49,45 +53,59 @@ def project_name(file: FileFacts) -> Faults:
 def version(file: FileFacts) -> Faults:
     """The metadata has another version than the file name."""
     stated = file.metadata.get("version")
-    if stated and canonicalize_version(stated) != canonicalize_version(file.name.version):
+    if stated and not same_version(stated, file.name.version):
         yield (
             f"The file name says {file.name.version}, but the metadata says {stated}. "
-            "Renaming is not enough: use rewrite-wheel for a local version, or build it again."
+            "Renaming is not enough: use rewrite-wheel to change a version, or build it again."
         )
 
 
 @rules.error("requires-python-excludes-wheel")
 def excluded_by_requires_python(file: FileFacts) -> Faults:
     """No Python that the wheel's tags allow satisfies its `Requires-Python`."""
-    if not (wheel := file.name.wheel) or not (allowed := file.requires_python):
+    wheel, allowed = file.name.wheel, file.requires_python
+    if not wheel or not allowed:
         return
-    pythons = set()
+    pythons: set[tuple[int, int]] = set()
     for tag in wheel.tags:
-        if not (found := _PYTHON_TAG.fullmatch(tag.interpreter)):
+        served = _pythons_served(tag)
+        if not served:
             return
-        first = int(found[2] or 0)
-        also_later = tag.abi.startswith("abi3") or tag.interpreter.startswith("py") or not found[2]
-        last = max(first, _LAST_MINOR) if also_later else first
-        pythons |= {(found[1], minor) for minor in range(first, last + 1)}
-    releases = (
-        f"{x}.{y}.{z}" for z in range(_LAST_PATCH) for x, y in sorted(pythons, reverse=True)
-    )
-    if not any(Version(release) in allowed for release in releases):
+        pythons.update(served)
+    if not any(release in allowed for release in _releases_of(pythons)):
         yield (
             f"The wheel is for {wheel.python}, which its own Requires-Python ({allowed}) excludes, "
             "so nobody can install it. Drop that Python from the build, or widen requires-python."
         )
 
 
+def _pythons_served(tag: Tag) -> list[tuple[int, int]]:
+    """As major and minor versions. None of them for a tag that names no Python version."""
+    found = _PYTHON_TAG.fullmatch(tag.interpreter)
+    if not found:
+        return []
+    major, first = int(found[1]), int(found[2] or 0)
+    serves_later = tag.abi.startswith("abi3") or tag.interpreter.startswith("py") or not found[2]
+    last = max(first, _LAST_MINOR) if serves_later else first
+    return [(major, minor) for minor in range(first, last + 1)]
+
+
+def _releases_of(pythons: set[tuple[int, int]]) -> Iterator[Version]:
+    """Those that are most likely to be allowed come first."""
+    for patch in range(_LAST_PATCH):
+        for major, minor in sorted(pythons, reverse=True):
+            yield Version(f"{major}.{minor}.{patch}")
+
+
 def _description(file: FileFacts) -> str:
     text = file.metadata.get("description", "")
-    return "" if text.strip() in ("", "UNKNOWN") else text
+    return "" if text.strip() == "UNKNOWN" else text
 
 
 @rules.warning("description-missing")
 def description_missing(file: FileFacts) -> Faults:
     """There is no long description."""
-    if not _description(file):
+    if not _description(file).strip():
         yield "There is no long description, so the project's page is blank. Set readme."
 
 
@@ -103,21 +121,39 @@ def description_type_missing(file: FileFacts) -> Faults:
 
 @rules.error("description-unrenderable")
 def description_renders(file: FileFacts) -> Faults:
-    """The reStructuredText description does not render. For a private index this is a warning."""
-    content_type = file.metadata.get("description_content_type", "").lower()
-    if not _description(file) or content_type.strip().startswith(("text/markdown", "text/plain")):
+    """The description is invalid reStructuredText, or only a title or white space. For a private
+    index this is a warning.
+    """
+    text = _description(file)
+    content_type = file.metadata.get("description_content_type", "").strip().lower()
+    if not text or content_type.startswith("text/plain"):
         return
+    is_mild = not file.settings.for_pypi
+    if text.isspace():
+        if not is_mild:  # elsewhere, that it is missing says it all
+            yield "PyPI refuses a description of white space alone. Write one, or unset readme."
+    elif not content_type.startswith("text/markdown"):
+        cause = _restructured_text_fault(text)
+        if cause:
+            yield Fault(
+                f"PyPI refuses the long description, read as reStructuredText: {cause} "
+                "Fix that, or declare the content type that it is written in.",
+                is_mild=is_mild,
+            )
+
+
+def _restructured_text_fault(text: str) -> str:
     import readme_renderer.rst  # twine's and PyPI's renderer; slow to load
 
     complaints = io.StringIO()
     try:
-        if readme_renderer.rst.render(_description(file), stream=complaints) is not None:
-            return
+        html = readme_renderer.rst.render(text, stream=complaints)
     except RecursionError:
-        complaints.write("it is nested too deeply")
-    cause = " ".join(complaints.getvalue().replace("<string>:", "line ").split())[:500]
-    yield Fault(
-        f"PyPI refuses the long description, which does not render as reStructuredText: {cause} "
-        "Mend the markup, or declare the content type that it is written in.",
-        is_mild=not file.settings.for_pypi,
-    )
+        return "It is nested too deeply."
+    if html is None:
+        words = complaints.getvalue().replace("<string>:", "line ").split()
+        return " ".join(words)[:_LONGEST_CAUSE]
+    # PyPI's version of the renderer takes the title and subtitle out, and needs something left.
+    if _TITLE_AND_SUBTITLE.fullmatch(_SECTION_TAG.sub("", html)):
+        return "It has a title and no text."
+    return ""

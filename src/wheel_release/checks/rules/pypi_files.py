@@ -2,10 +2,14 @@
 
 import re
 
+from packaging.version import Version
+
 from wheel_release.checks.facts import FileFacts
 from wheel_release.checks.rule import Fault, Faults, Rules
 from wheel_release.core import phrases
 from wheel_release.system.files import SDIST_SUFFIX
+from wheel_release.wheels.distribution import is_standard_module
+from wheel_release.wheels.names import same_version
 
 rules = Rules(FileFacts, "What PyPI refuses")
 
@@ -29,10 +33,9 @@ _FUTURE_MACOS = rf"macosx_(2[7-9]|3\d)_0_({_MACOS})"
 
 @rules.pypi_refusal("pypi-local-version")
 def local_version(file: FileFacts) -> Faults:
-    """The version has a `+local` part. `--strip-local` removes it from a wheel; an sdist must be
-    built without it.
-    """
-    if local := file.name.version.local:
+    """The version has a `+local` part."""
+    local = file.name.version.local
+    if local:
         remedy = "Use rewrite-wheel --strip-local" if file.name.wheel else "Build it without one"
         yield (
             f"PyPI refuses the local version +{local}. {remedy}, or use "
@@ -42,10 +45,12 @@ def local_version(file: FileFacts) -> Faults:
 
 @rules.pypi_refusal("pypi-platform-tag")
 def platform_tags(file: FileFacts) -> Faults:
-    """PyPI does not take the tag; most often it is `linux_x86_64`, from a wheel that was not
-    repaired. A macOS later than 26 is a warning, since PyPI may know it by now.
+    """PyPI does not take the tag, most often `linux_x86_64` from a wheel that was not repaired. A
+    macOS later than 26 is a warning.
     """
-    for tag in file.name.wheel.platforms if file.name.wheel else ():
+    if not file.name.wheel:
+        return
+    for tag in file.name.wheel.platforms:
         if not any(re.fullmatch(accepted, tag) for accepted in PLATFORM_TAGS):
             yield Fault(
                 f"PyPI does not accept the platform tag {tag}. Use build-dist --repair, or "
@@ -56,32 +61,61 @@ def platform_tags(file: FileFacts) -> Faults:
 
 @rules.pypi_refusal("pypi-filename")
 def file_name(file: FileFacts) -> Faults:
-    """The project's name in the file name is not lower case with underscores, an sdist's version is
-    not normalised, or the name is too long.
+    """The file name is too long or not normalised. An sdist's must spell the version as its
+    metadata does.
     """
     name = file.name
     project = name.project.replace("-", "_")
-    rest = name.file_name.partition("-")[2] if name.wheel else f"{name.version}{SDIST_SUFFIX}"
+    if name.wheel:
+        rest = name.file_name.partition("-")[2]
+    else:
+        rest = f"{_stated_version(file)}{SDIST_SUFFIX}"
     if name.file_name != f"{project}-{rest}":
         yield f"PyPI takes only the normalised name {project}-{rest}. Update the build back end."
     if len(name.file_name) > LONGEST_FILE_NAME:
         yield f"PyPI takes file names of up to {LONGEST_FILE_NAME} characters. Use fewer tags."
 
 
+def _stated_version(file: FileFacts) -> Version:
+    """`1.0` and `1.0.0` are one version, but two file names. Another rule reports a mismatch."""
+    stated = file.metadata.get("version", "")
+    return Version(stated) if same_version(stated, file.name.version) else file.name.version
+
+
+@rules.pypi_refusal("pypi-project-name")
+def project_name(file: FileFacts) -> Faults:
+    """A warning: the project is named after a standard module, which PyPI allows only for old
+    projects. `publish-pypi` makes it an error if PyPI does not have the project.
+    """
+    if is_standard_module(file.name.project):
+        yield Fault(
+            f"{file.name.project} is a module of the standard library, and PyPI creates no project "
+            "of such a name. Unless it is there already, rename the project.",
+            is_mild=True,
+        )
+
+
 @rules.error("file-too-large")
 def size(file: FileFacts) -> Faults:
-    """The file is over `--max-size`, which is 100 MiB for PyPI unless the project's limit was
-    raised, and applies to a private index only when given. `--shrink` saves a few percent.
-    """
+    """The file is over `--max-size`. For PyPI the default is 100 MiB; elsewhere there is none."""
     limit = file.settings.max_size
     if limit is None and file.settings.for_pypi:
         limit = FILE_SIZE_LIMIT
     if limit is not None and file.size > limit:
-        remedy = "rewrite-wheel --shrink saves a few percent"
-        if not file.name.wheel:
-            remedy = "Leave out what the build does not need"
         yield (
             f"The file has {file.size:,} bytes ({phrases.size(file.size)}), and the limit is "
-            f"{limit:,} ({phrases.size(limit)}). {remedy}. "
+            f"{limit:,} ({phrases.size(limit)}). {_how_to_shrink(file)}. "
             "If the index has raised the project's limit, say so with --max-size."
         )
+
+
+def _how_to_shrink(file: FileFacts) -> str:
+    if not file.name.wheel:
+        return "Leave out what the build does not need"
+    gpu_code = file.gpu.heaviest_targets()
+    if gpu_code:
+        return (
+            f"{gpu_code} rewrite-wheel --keep-gpu drops the code of other GPUs, and --shrink "
+            "saves a few percent"
+        )
+    return "rewrite-wheel --shrink saves a few percent"

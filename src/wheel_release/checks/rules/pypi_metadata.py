@@ -1,10 +1,11 @@
 """What PyPI refuses in metadata that `packaging` finds valid."""
 
+from collections.abc import Iterable
 from email.utils import getaddresses
-from urllib.parse import urlsplit
 
 from wheel_release.checks.facts import FileFacts, has_metadata
 from wheel_release.checks.rule import Fault, Faults, Rules
+from wheel_release.core import phrases
 from wheel_release.wheels.distribution import parse_requirement
 
 rules = Rules(FileFacts, "What PyPI refuses", when=has_metadata)
@@ -13,11 +14,27 @@ METADATA_VERSIONS = ((1, 0), (1, 1), (1, 2), (2, 1), (2, 2), (2, 3), (2, 4), (2,
 LONGEST_SUMMARY = 512
 LONGEST_URL_LABEL = 32
 _LONGEST_ADDRESS = 254
+_LONGEST_QUOTE = 200
+
+
+def _values(file: FileFacts, *fields: str) -> list[str]:
+    """The different values that PyPI sees. It drops a field that is empty or ends in UNKNOWN."""
+    values: list[str] = []
+    for field in fields:
+        stated = file.metadata.get(field)
+        listed = stated if isinstance(stated, list) else [str(stated or "")]
+        if listed and listed != [""] and listed[-1].strip() != "UNKNOWN":
+            values += listed
+    return list(dict.fromkeys(values))
+
+
+def _quoted(values: Iterable[str]) -> str:
+    return phrases.some(repr(value[:_LONGEST_QUOTE]) for value in values)
 
 
 @rules.pypi_refusal("pypi-metadata-version")
 def metadata_version(file: FileFacts) -> Faults:
-    """The Metadata-Version is not one of 1.0 to 1.2 and 2.1 to 2.5. A later one is a warning."""
+    """The Metadata-Version is not 1.0 to 1.2 or 2.1 to 2.5. A later one is a warning."""
     if file.metadata_version and file.metadata_version not in METADATA_VERSIONS:
         yield Fault(
             f"PyPI is not known to accept Metadata-Version {file.metadata['metadata_version']}. "
@@ -29,7 +46,8 @@ def metadata_version(file: FileFacts) -> Faults:
 @rules.pypi_refusal("pypi-summary-too-long")
 def summary(file: FileFacts) -> Faults:
     """The one-line summary is over 512 characters."""
-    if (length := len(file.metadata.get("summary", ""))) > LONGEST_SUMMARY:
+    length = len(file.metadata.get("summary", ""))
+    if length > LONGEST_SUMMARY:
         yield (
             f"The summary has {length} characters, and PyPI takes {LONGEST_SUMMARY}. "
             "Shorten the project's description."
@@ -39,80 +57,111 @@ def summary(file: FileFacts) -> Faults:
 @rules.pypi_refusal("pypi-direct-dependency")
 def direct_dependencies(file: FileFacts) -> Faults:
     """A requirement has the form `name @ url`, even behind an extra."""
-    for field in ("requires_dist", "provides_dist", "obsoletes_dist"):
-        for text in file.metadata.get(field, []):  # type: ignore[attr-defined]
-            if (requirement := parse_requirement(text)) and requirement.url:
-                yield (
-                    f"PyPI refuses the URL requirement {text}, even behind an extra. "
-                    f"Depend on a published version of {requirement.name}."
-                )
+    texts = _values(file, "requires_dist", "provides_dist", "obsoletes_dist")
+    direct = [text for text in texts if _has_url(text)]
+    if direct:
+        yield (
+            f"PyPI refuses URL requirements, even behind an extra: {_quoted(direct)}. "
+            "Depend on a published version."
+        )
+
+
+def _has_url(text: str) -> bool:
+    requirement = parse_requirement(text) if "@" in text else None
+    return bool(requirement and requirement.url)
+
+
+@rules.pypi_refusal("pypi-requirement-invalid")
+def provides_and_obsoletes(file: FileFacts) -> Faults:
+    """`Provides-Dist` or `Obsoletes-Dist` is not a valid requirement, as in `foo (1.0)`."""
+    texts = _values(file, "provides_dist", "obsoletes_dist")
+    invalid = [text for text in texts if not parse_requirement(text)]
+    if invalid:
+        yield (
+            f"PyPI reads Provides-Dist and Obsoletes-Dist as requirements, and refuses "
+            f"{_quoted(invalid)}. Write each as in foo==1.0, or remove it."
+        )
+
+
+@rules.pypi_refusal("pypi-dynamic-field")
+def dynamic(file: FileFacts) -> Faults:
+    """`Dynamic` names itself."""
+    if "dynamic" in map(str.lower, _values(file, "dynamic")):
+        yield "PyPI refuses `Dynamic: dynamic`. Build with a current back end."
 
 
 @rules.pypi_refusal("pypi-classifier")
 def classifiers(file: FileFacts) -> Faults:
-    """A classifier is unknown, deprecated or starts with `Private ::`. One that is newer than the
-    installed `trove-classifiers` counts as unknown.
+    """A classifier is deprecated, starts with `Private ::`, or is unknown to the installed
+    `trove-classifiers`.
     """
     import trove_classifiers
 
-    for classifier in file.metadata.get("classifiers", []):
+    private, unknown = [], []
+    for classifier in _values(file, "classifiers"):
         if classifier in trove_classifiers.deprecated_classifiers:
             successors = " or ".join(trove_classifiers.deprecated_classifiers[classifier])
             remedy = f"Use {successors}." if successors else "Remove it."
             yield f"PyPI refuses the deprecated classifier {classifier!r}. {remedy}"
         elif classifier.startswith("Private ::"):
-            yield f"{classifier!r} is there to keep the project off PyPI. Use --target private."
+            private.append(classifier)
         elif classifier not in trove_classifiers.classifiers:
-            yield f"PyPI does not know the classifier {classifier!r}. Correct or remove it."
+            unknown.append(classifier)
+    if private:
+        yield f"{_quoted(private)} is there to keep the project off PyPI. Use --target private."
+    if unknown:
+        yield f"PyPI does not know these classifiers: {_quoted(unknown)}. Correct or remove them."
 
 
 @rules.pypi_refusal("pypi-url")
 def urls(file: FileFacts) -> Faults:
-    """A project URL is not a whole http(s) address, or its label is empty or over 32 characters."""
+    """A project URL is not a valid http(s) address, or its label is empty or over 32 characters."""
     labelled = file.metadata.get("project_urls", {})
-    for label in labelled:
-        if not 0 < len(label) <= LONGEST_URL_LABEL:
-            yield f"The URL label {label!r} needs 1 to {LONGEST_URL_LABEL} characters. Rename it."
-    plain = {
-        "Home-page": file.metadata.get("home_page"),
-        "Download-URL": file.metadata.get("download_url"),
-    }
-    given = {label: url for label, url in plain.items() if url and url != "UNKNOWN"}
-    for label, url in (given | labelled).items():
-        if not _is_web_address(url):
-            yield f"PyPI refuses {url!r} as the URL for {label}. Give a whole http(s) address."
+    bad_labels = [label for label in labelled if not 0 < len(label) <= LONGEST_URL_LABEL]
+    if bad_labels:
+        yield f"URL labels need 1 to {LONGEST_URL_LABEL} characters. Rename {_quoted(bad_labels)}."
+    given = dict.fromkeys([*_values(file, "home_page", "download_url"), *labelled.values()])
+    invalid = [url for url in given if not _is_valid_url(url)]
+    if invalid:
+        yield (
+            f"PyPI refuses these URLs: {_quoted(invalid)}. Give whole http(s) addresses, with "
+            "%5B and %5D for [ and ]."
+        )
 
 
-def _is_web_address(url: str) -> bool:
+def _is_valid_url(url: str) -> bool:
+    """With the library and the settings that PyPI uses."""
+    from rfc3986 import exceptions, uri_reference, validators  # type: ignore[import-untyped]
+
+    validator = validators.Validator().require_presence_of("scheme").allow_schemes("http", "https")
+    validator.check_validity_of("scheme", "host", "port", "path", "query")
     try:
-        parts = urlsplit(url)
-        _ = parts.port
-    except ValueError:
+        validator.validate(uri_reference(url).normalize())
+    except (exceptions.ValidationError, ValueError):
         return False
-    return parts.scheme in ("http", "https") and len((parts.hostname or "").split()) == 1
+    return True
 
 
 @rules.pypi_refusal("pypi-email")
 def email_addresses(file: FileFacts) -> Faults:
-    """An author's or maintainer's address is not valid. No DNS look-up is made."""
-    for text in (file.metadata.get("author_email"), file.metadata.get("maintainer_email")):
-        if not text or text == "UNKNOWN":
-            continue
-        if cause := _email_fault(text):
-            shown = text[:500]
-            yield f"PyPI refuses the e-mail address in {shown!r}: {cause} Correct or remove it."
+    """An author's or maintainer's address is not valid. PyPI checks only a field with exactly one
+    address, and makes no DNS look-up.
+    """
+    for text in _values(file, "author_email", "maintainer_email"):
+        cause = _email_fault(text)
+        if cause:
+            yield f"PyPI refuses the address {_quoted([text])}: {cause} Correct or remove it."
 
 
 def _email_fault(text: str) -> str:
     import email_validator
 
     try:
-        for _, address in getaddresses([text]):
-            # A name with an unquoted comma leaves a piece that is no address at all.
-            if "@" in address or "@" not in text:
-                if len(address) > _LONGEST_ADDRESS:  # the validator takes quadratic time
-                    return "It is too long."
-                email_validator.validate_email(address, check_deliverability=False)
+        address = _only_address(text)
+        if len(address) > _LONGEST_ADDRESS:  # the validator takes quadratic time
+            return "It is too long."
+        if address:
+            email_validator.validate_email(address, check_deliverability=False)
     except email_validator.EmailNotValidError as cause:
         return str(cause)
     except RecursionError:
@@ -120,8 +169,17 @@ def _email_fault(text: str) -> str:
     return ""
 
 
+def _only_address(text: str) -> str:
+    """As the strict `parseaddr` of PyPI's Python. Older Pythons give a first guess instead."""
+    if text.count("(") != text.count(")"):
+        return ""
+    found = getaddresses([text])
+    address = found[0][1] if len(found) == 1 else ""
+    return "" if "[" in address else address
+
+
 @rules.pypi_refusal("pypi-license-conflict")
 def licence(file: FileFacts) -> Faults:
     """Both `License` and `License-Expression` are set."""
-    if file.metadata.get("license") and file.metadata.get("license_expression"):
+    if _values(file, "license") and _values(file, "license_expression"):
         yield "PyPI refuses License together with License-Expression. Keep only the expression."

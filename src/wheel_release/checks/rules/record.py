@@ -18,26 +18,25 @@ def missing(facts: WheelFacts) -> Faults:
 
 @rules.error("record-malformed")
 def malformed(facts: WheelFacts) -> Faults:
-    """A row does not have three fields, or RECORD is not UTF-8 CSV. The usual cause is a path with
-    a comma and no quotes.
-    """
-    if faults := facts.wheel.record.faults:
+    """A row does not have three fields, or RECORD is not UTF-8 CSV."""
+    faults = facts.wheel.record.faults
+    if faults:
         yield f"In RECORD, {phrases.some(faults)}. A path with a comma needs quotes. {_REMEDY}"
 
 
 @rules.pypi_refusal("pypi-record-blank-row")
 def blank_rows(facts: WheelFacts) -> Faults:
     """RECORD has a blank line, on which PyPI answers with a server error."""
-    if numbers := facts.wheel.record.blank_rows:
+    numbers = facts.wheel.record.blank_rows
+    if numbers:
         yield f"PyPI fails on the blank line in RECORD, at row {phrases.some(numbers)}. {_REMEDY}"
 
 
 @rules.error("record-backslashes")
 def backslashes(facts: WheelFacts) -> Faults:
-    """RECORD spells paths with backslashes. This is one finding; the rows are then read as they
-    were meant.
-    """
-    if paths := facts.record_audit.backslashed:
+    """RECORD spells paths with backslashes."""
+    paths = facts.record_audit.backslashed
+    if paths:
         yield (
             f"RECORD writes {phrases.count(len(paths), 'path')} with backslashes, such as "
             f"{paths[0]}, where the zip has slashes. {_REMEDY}"
@@ -56,28 +55,41 @@ def own_row(facts: WheelFacts) -> Faults:
 @rules.error("record-unlisted-member")
 def unlisted(facts: WheelFacts) -> Faults:
     """A member has no row. Folders, `RECORD.jws` and `RECORD.p7s` need none."""
-    if paths := facts.record_audit.unlisted:
+    paths = facts.record_audit.unlisted
+    if paths:
         yield f"In the zip but not in RECORD: {phrases.some(paths)}. {_REMEDY}"
 
 
 @rules.error("record-absent-member")
 def absent(facts: WheelFacts) -> Faults:
     """A row names a file that is not in the zip."""
-    if paths := facts.record_audit.absent:
+    paths = facts.record_audit.absent
+    if paths:
         yield f"In RECORD but not in the zip: {phrases.some(paths)}. {_REMEDY}"
+
+
+@rules.warning("record-folder-row")
+def folder_rows(facts: WheelFacts) -> Faults:
+    """A row names a folder. RECORD lists only files."""
+    paths = facts.record_audit.folders
+    if paths:
+        yield (
+            f"RECORD has rows for folders: {phrases.some(paths)}. PyPI reports that as a mismatch, "
+            f"and uninstalling may remove others' files with the folder. {_REMEDY}"
+        )
 
 
 @rules.error("record-hash-missing")
 def unhashed(facts: WheelFacts) -> Faults:
     """A row has no hash, or one weaker than SHA-256."""
-    if paths := facts.record_audit.unhashed:
+    paths = facts.record_audit.unhashed
+    if paths:
         yield f"RECORD has no hash of SHA-256 or better for {phrases.some(paths)}. {_REMEDY}"
 
 
 @rules.error("record-hash-mismatch")
 def mismatched(facts: WheelFacts) -> Faults:
-    """A member's hash or size is not the one in its row: it was changed after the wheel was
-    built.
-    """
-    if paths := facts.record_audit.mismatched:
+    """A member's hash or size is not the one in its row: it was changed after the build."""
+    paths = facts.record_audit.mismatched
+    if paths:
         yield f"RECORD has another hash or size for {phrases.some(paths)}. {_REMEDY}"

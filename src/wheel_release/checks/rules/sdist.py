@@ -7,6 +7,7 @@ from wheel_release.checks.facts import SdistFacts
 from wheel_release.checks.rule import Faults, Rules
 from wheel_release.core import phrases
 from wheel_release.wheels.member_paths import is_unsafe
+from wheel_release.wheels.sdist import link_escapes
 
 rules = Rules(SdistFacts, "Sdists")
 
@@ -15,10 +16,14 @@ def _paths(facts: SdistFacts) -> set[str]:
     return {posixpath.normpath(member.name) for member in facts.sdist.members} - {"."}
 
 
+def _top_folders(facts: SdistFacts) -> list[str]:
+    return sorted({path.partition("/")[0] for path in _paths(facts) if not is_unsafe(path)})
+
+
 @rules.error("sdist-top-folder")
 def top_folder(facts: SdistFacts) -> Faults:
     """The archive does not hold exactly one top folder with the project's name and version."""
-    tops = sorted({path.partition("/")[0] for path in _paths(facts) if not is_unsafe(path)})
+    tops = _top_folders(facts)
     if len(tops) != 1 or not facts.file.name.is_meant_by(tops[0]):
         yield (
             f"An sdist holds one top folder, named as the file is; this has "
@@ -29,43 +34,52 @@ def top_folder(facts: SdistFacts) -> Faults:
 @rules.error("sdist-unsafe-member")
 def unsafe_members(facts: SdistFacts) -> Faults:
     """A member is a device or a pipe, or a path or link that leads out of the top folder."""
-    if unsafe := [member.name for member in facts.sdist.members if not _is_safe(member)]:
+    unsafe = [member.name for member in facts.sdist.members if _is_unsafe_member(member)]
+    if unsafe:
         yield (
             f"These are devices, or paths or links that lead out of the top folder: "
             f"{phrases.some(unsafe)}. Installers refuse them. Package plain files instead."
         )
 
 
-def _is_safe(member: tarfile.TarInfo) -> bool:
+def _is_unsafe_member(member: tarfile.TarInfo) -> bool:
     # In a tar a backslash is an ordinary character, until it is unpacked on Windows.
-    if member.isdev() or is_unsafe(member.name.replace("\\", "/")):
-        return False
-    if not (member.issym() or member.islnk()):
-        return True
-    path = posixpath.normpath(member.name)
-    start = posixpath.dirname(path) if member.issym() else ""
-    target = posixpath.normpath(posixpath.join(start, member.linkname))
-    return target.partition("/")[0] == path.partition("/")[0]
+    path_on_windows = member.name.replace("\\", "/")
+    return member.isdev() or is_unsafe(path_on_windows) or link_escapes(member)
 
 
 @rules.error("sdist-license-file-missing")
 def licence_files(facts: SdistFacts) -> Faults:
-    """PKG-INFO, of Metadata-Version 2.4 or later, declares a licence file that the archive
-    lacks.
-    """
+    """PKG-INFO, of Metadata-Version 2.4 or later, declares a licence file that is not there."""
     inside = {path.partition("/")[2] for path in _paths(facts)}
-    for declared in facts.file.metadata.get("license_files", []):
-        if posixpath.normpath(declared) not in inside:
-            yield (
-                f"PKG-INFO declares the licence file {declared}, which the sdist lacks. "
-                "Include it, or correct license-files in pyproject.toml."
-            )
+    declared = dict.fromkeys(facts.file.metadata.get("license_files", []))
+    missing = [path for path in declared if posixpath.normpath(path) not in inside]
+    if missing:
+        yield (
+            f"PKG-INFO declares licence files that the sdist lacks: {phrases.some(missing)}. "
+            "Include them, or correct license-files in pyproject.toml."
+        )
 
 
 @rules.pypi_refusal("pypi-sdist-structure")
 def refused_structure(facts: SdistFacts) -> Faults:
-    """The sdist has sparse members, or is also a zip."""
-    if sparse := [member.name for member in facts.sdist.members if member.issparse()]:
-        yield f"PyPI refuses sparse members: {phrases.some(sparse)}. Build it with build-dist."
+    """The sdist has sparse members or paths that start with `./`, holds only PKG-INFO, or is also
+    a zip.
+    """
+    members, remedy = facts.sdist.members, "Build it with build-dist."
+    sparse = [member.name for member in members if member.issparse()]
+    if sparse:
+        yield f"PyPI refuses sparse members: {phrases.some(sparse)}. {remedy}"
     if facts.is_also_zip:
-        yield "PyPI refuses a file that is both a tar and a zip. Build it with build-dist."
+        yield f"PyPI refuses a file that is both a tar and a zip. {remedy}"
+    # Both look for PKG-INFO, by its exact name, under the path that all members share.
+    dotted = [member.name for member in members if _hides_pkg_info(member.name)]
+    if dotted:
+        yield f"twine and PyPI find no PKG-INFO among paths like {dotted[0]!r}. {remedy}"
+    elif len(members) == 1 and members[0].name.endswith("/PKG-INFO"):
+        yield f"twine and PyPI refuse an sdist that holds only PKG-INFO. {remedy}"
+
+
+def _hides_pkg_info(name: str) -> bool:
+    is_dotted_pkg_info = name.startswith("./") and name.endswith("/PKG-INFO")
+    return name == "." or (is_dotted_pkg_info and name.count("/") == 2)

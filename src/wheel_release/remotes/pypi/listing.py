@@ -32,6 +32,9 @@ class IndexListing:
                 self._hashes[name] = self._candidates[0].sha256(listed)
         return self._hashes.get(name)
 
+    def files(self, project: str) -> list[ListedFile]:
+        return list(self._page(project).values())
+
     def forget(self) -> None:
         self._pages.clear()
 
@@ -41,10 +44,10 @@ class IndexListing:
 
     def _page(self, project: str) -> dict[str, ListedFile]:
         if project not in self._pages:
-            self._pages[project] = {listed.name: listed for listed in self._files(project)}
+            self._pages[project] = {listed.name: listed for listed in self._read(project)}
         return self._pages[project]
 
-    def _files(self, project: str) -> list[ListedFile]:
+    def _read(self, project: str) -> list[ListedFile]:
         for index in self._candidates:
             try:
                 files = index.files(project)

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from wheel_release.core.findings import Finding, warning
+from wheel_release.core.findings import Finding, stop_on_errors, warning
 from wheel_release.remotes.addresses import Login
 from wheel_release.remotes.delivery import Delivery
 from wheel_release.remotes.plan import UploadPlan, make_plan
+from wheel_release.remotes.pypi.foreseen import foresee_refusals
 from wheel_release.remotes.pypi.job_identity import JobIdentity
 from wheel_release.remotes.pypi.listing import IndexListing
 from wheel_release.remotes.pypi.target import IndexTarget
@@ -17,7 +18,7 @@ from wheel_release.wheels.distribution import Distribution
 
 
 class IndexPublisher:
-    """With no `login` it uses trusted publishing. `attest` is None where the user did not choose."""
+    """With no `login` it uses trusted publishing. `attest` is None for the default."""
 
     def __init__(
         self, target: IndexTarget, index_url: str | None, login: Login | None, attest: bool | None
@@ -31,6 +32,8 @@ class IndexPublisher:
 
     def plan(self, files: Sequence[Distribution]) -> UploadPlan:
         plan = make_plan(files, self._listing.sha256, self._target.name)
+        if self._target.is_pypi:
+            stop_on_errors(foresee_refusals(plan.missing, self._listing))
         self._uploads = prepare_uploads(plan.missing)
         return plan
 
