@@ -33,7 +33,7 @@ inputs:
   ignore:
     description: The id of a check to leave out. One value a line.
   compare-to:
-    description: 'Where the last release is: a folder, `s3://BUCKET/PREFIX` or a simple index''s URL.'
+    description: 'Where the last release is: a folder, `s3://BUCKET/PREFIX`, a simple index''s URL or a GitHub release''s URL.'
   dry-run:
     description: Show the plan and change nothing.
     default: 'false'

@@ -3,12 +3,15 @@ name: wheel-release release (Docker)
 description: Validate, verify, build, check, smoke-test and publish in one step.
 inputs:
   package-dir:
-    description: The folder with `pyproject.toml` or `setup.py`.
+    description: The package's folder. Found as `init` finds it.
     default: .
   tag:
     description: 'The release''s tag. Default: the pushed tag, if there is one.'
+  nightly:
+    description: Publish wheels of HEAD under its `nightly-version`, with no tag. A pull request only rehearses.
+    default: 'false'
   prefix:
-    description: What comes before the version in a tag. May be empty.
+    description: What comes before the version in a tag. May be empty. Found as `init` finds it.
     default: v
   allow-local:
     description: Accept a tag with a local version, such as `v1.2.3+cu128`.
@@ -85,7 +88,7 @@ inputs:
   ignore:
     description: The id of a check to leave out. One value a line.
   compare-to:
-    description: 'Where the last release is: a folder, `s3://BUCKET/PREFIX` or a simple index''s URL.'
+    description: 'Where the last release is: a folder, `s3://BUCKET/PREFIX`, a simple index''s URL or a GitHub release''s URL.'
   import:
     description: 'A module to import. Default: each wheel''s top-level modules. One value a line.'
   test-command:

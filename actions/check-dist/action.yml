@@ -24,7 +24,7 @@ inputs:
   ignore:
     description: The id of a check to leave out. One value a line.
   compare-to:
-    description: 'Where the last release is: a folder, `s3://BUCKET/PREFIX` or a simple index''s URL.'
+    description: 'Where the last release is: a folder, `s3://BUCKET/PREFIX`, a simple index''s URL or a GitHub release''s URL.'
   tool-python:
     description: 'The Python 3.11 or newer that runs wheel-release itself, as a path or a command. Default: one that is installed, or else one that is fetched.'
 outputs:
@@ -67,4 +67,4 @@ runs:
       INPUT_STRICT: ${{ inputs.strict }}
       INPUT_IGNORE: ${{ inputs.ignore }}
       INPUT_COMPARE_TO: ${{ inputs.compare-to }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" check-dist abi3info auditwheel boto3 email-validator filelock psutil readme-renderer requests rfc3986 trove-classifiers zlib-ng zstandard
+    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" check-dist abi3info auditwheel boto3 email-validator filelock psutil pygithub readme-renderer requests rfc3986 trove-classifiers zlib-ng zstandard

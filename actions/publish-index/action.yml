@@ -40,7 +40,7 @@ inputs:
   ignore:
     description: The id of a check to leave out. One value a line.
   compare-to:
-    description: 'Where the last release is: a folder, `s3://BUCKET/PREFIX` or a simple index''s URL.'
+    description: 'Where the last release is: a folder, `s3://BUCKET/PREFIX`, a simple index''s URL or a GitHub release''s URL.'
   dry-run:
     description: Show the plan and change nothing.
     default: 'false'
@@ -100,4 +100,4 @@ runs:
       INPUT_IGNORE: ${{ inputs.ignore }}
       INPUT_COMPARE_TO: ${{ inputs.compare-to }}
       INPUT_DRY_RUN: ${{ inputs.dry-run }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" publish-index abi3info auditwheel boto3 email-validator filelock psutil readme-renderer requests rfc3986 trove-classifiers zlib-ng zstandard
+    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" publish-index abi3info auditwheel boto3 email-validator filelock psutil pygithub readme-renderer requests rfc3986 trove-classifiers zlib-ng zstandard

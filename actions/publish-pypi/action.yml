@@ -33,7 +33,7 @@ inputs:
   ignore:
     description: The id of a check to leave out. One value a line.
   compare-to:
-    description: 'Where the last release is: a folder, `s3://BUCKET/PREFIX` or a simple index''s URL.'
+    description: 'Where the last release is: a folder, `s3://BUCKET/PREFIX`, a simple index''s URL or a GitHub release''s URL.'
   dry-run:
     description: Show the plan and change nothing.
     default: 'false'
@@ -85,4 +85,4 @@ runs:
       INPUT_IGNORE: ${{ inputs.ignore }}
       INPUT_COMPARE_TO: ${{ inputs.compare-to }}
       INPUT_DRY_RUN: ${{ inputs.dry-run }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" publish-pypi abi3info auditwheel boto3 email-validator filelock id psutil pypi-attestations readme-renderer requests rfc3986 trove-classifiers twine zlib-ng zstandard
+    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" publish-pypi abi3info auditwheel boto3 email-validator filelock id psutil pygithub pypi-attestations readme-renderer requests rfc3986 trove-classifiers twine zlib-ng zstandard

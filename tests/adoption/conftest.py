@@ -1,7 +1,11 @@
+from datetime import date
+from functools import partial
+
 import pytest
 import yaml
 
 from tests.support import cli, projects
+from wheel_release.project import pythons
 
 
 class Project:
@@ -30,6 +34,12 @@ class Project:
     @property
     def workflow(self):
         return yaml.safe_load(self.workflow_file.read_text(encoding="utf-8"))
+
+
+@pytest.fixture(autouse=True)
+def _fixed_calendar(monkeypatch):
+    on_that_day = partial(pythons.current_pythons, date(2026, 12, 1))
+    monkeypatch.setattr(pythons, "current_pythons", on_that_day)
 
 
 @pytest.fixture

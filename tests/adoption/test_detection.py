@@ -1,10 +1,13 @@
 """What `init` makes of a project's files and tags."""
 
+from datetime import date
+
 import pytest
 
 from tests.support.projects import FLIT, PROJECT, SETUPTOOLS
+from wheel_release.project.pythons import current_pythons
 
-EVERY_PYTHON = ["3.10", "3.11", "3.12", "3.13", "3.14"]
+EVERY_PYTHON = ["3.10", "3.11", "3.12", "3.13", "3.14", "3.15"]
 DYNAMIC = '[project]\nname = "demo"\ndynamic = ["version"]\n'
 POETRY = '[tool.poetry]\nname = "demo"\nversion = "1.2.0"\n'
 CRATE = '[package]\nname = "demo"\nversion = "1.2.0"\n'
@@ -54,11 +57,11 @@ def test_kind(project, files, kind):
     [
         ({"pyproject.toml": PROJECT}, EVERY_PYTHON),
         ({"pyproject.toml": PROJECT + 'requires-python = ">=3.11.4,<3.13"'}, ["3.11", "3.12"]),
-        (setup_py("python_requires='>=3.13'"), ["3.13", "3.14"]),
-        (setup_py("") | {"setup.cfg": "[options]\npython_requires = ~=3.14"}, ["3.14"]),
+        (setup_py("python_requires='>=3.13'"), ["3.13", "3.14", "3.15"]),
+        (setup_py("") | {"setup.cfg": "[options]\npython_requires = ~=3.14"}, ["3.14", "3.15"]),
         *(
             ({"pyproject.toml": f'{FLIT}{POETRY}dependencies.python = "{stated}"'}, pythons)
-            for stated, pythons in [("^3.13", ["3.13", "3.14"]), ("~3.12", ["3.12"])]
+            for stated, pythons in [("^3.14", ["3.14", "3.15"]), ("~3.12", ["3.12"])]
         ),
         (setup_py("ext_modules=[Extension('a', [], py_limited_api=True)]"), EVERY_PYTHON),
         (setup_py("options={'bdist_wheel': {'py_limited_api': 'cp38'}}"), ["3.10"]),
@@ -94,6 +97,15 @@ def test_pythons_of_an_extension(project, files, pythons):
 )
 def test_pythons_of_a_crate(project, files, pythons):
     assert project.write(files).init()["pythons"] == pythons
+
+
+@pytest.mark.parametrize(
+    ("day", "oldest", "newest"),
+    [("2026-10-01", "3.9", "3.14"), ("2026-11-01", "3.10", "3.15"), ("2028-01-01", "3.11", "3.16")],
+)
+def test_the_pythons_follow_the_calendar(day, oldest, newest):
+    pythons = current_pythons(date.fromisoformat(day))
+    assert (pythons[0], pythons[-1]) == (oldest, newest)
 
 
 def test_abi3_may_come_from_the_workspace(project):
@@ -138,11 +150,20 @@ def test_missing_version_is_a_warning(project):
         (["release/1.0.0"], "release/"),
         (["py3-v1!2.0+cpu"], "py3-v"),
         (["v4.0", "other-v2.0", "demo-v1.0"], "demo-v"),
+        (["test-v1.0", "test-v1.1", *(f"v2.{n}" for n in range(9))], "v"),
+        (["demo-v1.0", *(f"other-v2.{n}" for n in range(9))], "demo-v"),
+        (["1.0", *(f"release-2.{n}" for n in range(9))], "release-"),
     ],
 )
 def test_prefix(pure, tags, prefix):
     assert pure.tag(*tags).init()["prefix"] == prefix
     assert pure.workflow["env"]["TAG_PREFIX"] == prefix
+
+
+def test_an_old_prefix_that_names_the_package_is_passed_over_with_a_warning(pure):
+    result = pure.tag("demo-v0.1", *(f"v0.{n}" for n in range(2, 12))).init()
+    assert result["prefix"] == "v"
+    assert "--prefix 'demo-v'" in result.message("prefix-retired")
 
 
 def test_prefix_that_names_the_packages_folder_wins(project):

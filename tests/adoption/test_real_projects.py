@@ -18,7 +18,7 @@ def adopt(consumer, name, version, earlier_tag):
     project = commit_real_project(consumer, name, version)
     project.push_tag(earlier_tag)
     found = wheel_release("init", "--action-repository", "org/wheel-release", cwd=project.folder)
-    assert found["findings"] == []
+    assert set(found.ids()) <= {"wheels-dropped"}  # they still allow Python 3.9
     project.commit()
     return found
 

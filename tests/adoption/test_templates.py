@@ -1,48 +1,74 @@
 """Every kind of workflow that `init` writes, against the linters, the stages and the examples."""
 
-import itertools
 import re
 
 import pytest
 import yaml
 
+from tests.support import cli
+from tests.support.projects import PROJECT, write
 from tests.testbed.checkout import ROOT
 from tests.testbed.processes import run
 from tests.testbed.tools import require_tool
 from wheel_release import stages
-from wheel_release.project.pythons import KNOWN_PYTHONS
-from wheel_release.project.scaffold.workflow import ENVIRONMENT, Workflow
+from wheel_release.project.scaffold.platforms import LEGS
+from wheel_release.project.scaffold.workflow import ENVIRONMENT
 
-TEXTS = {
-    f"{kind}-{history}-{shared}.yml": Workflow(
-        kind=kind,
-        package_dir='a "b": $(c)' if history else ".",
-        prefix="!c++" if history else "",
-        pythons=KNOWN_PYTHONS,
-        shared_wheel_python=shared,
-        needs_history=history,
-        action_repository="org/wheel-release",
-        action_ref="v1",
-    ).render()
-    for kind, history, shared in itertools.product(
-        ("pure", "c", "rust"), (False, True), (None, "3.11")
-    )
+FROM_GIT = '[project]\nname = "demo"\ndynamic = ["version"]\n'
+ABI3 = '[tool.scikit-build]\nwheel.py-api = "cp310"\n'
+WITH_ACTION = """\
+on: push
+jobs:
+  wheels:
+    steps:
+      - uses: pypa/cibuildwheel@v4.4.0
+        env:
+          CIBW_BEFORE_ALL: "echo '$HOME'\\necho two"
+"""
+EVERY_PLATFORM = [f"--platform={platform}" for platform in LEGS]
+PROJECTS = {
+    "plain": ({"pyproject.toml": PROJECT}, []),
+    "history": ({"a b/pyproject.toml": FROM_GIT}, ["--prefix=!c++"]),
+    "abi3": ({"pyproject.toml": PROJECT + ABI3}, EVERY_PLATFORM),
+    "every": ({"pyproject.toml": PROJECT}, [*EVERY_PLATFORM, "--python=3.10", "--python=3.14t"]),
+    "linux": ({"pyproject.toml": PROJECT}, ["--platform=linux-x64"]),
+    "windows": ({"pyproject.toml": PROJECT}, ["--platform=windows-x86"]),
+    "cibuildwheel": ({"pyproject.toml": FROM_GIT}, ["--builder=cibuildwheel"]),
+    "action": ({"pyproject.toml": PROJECT, ".github/workflows/old.yml": WITH_ACTION}, []),
 }
-WORKFLOWS = {name: yaml.safe_load(text) for name, text in TEXTS.items()}
 EXAMPLES = {
     path.parts[-4]: path.read_text(encoding="utf-8")
     for path in ROOT.glob("examples/*/.github/workflows/release.yml")
 }
-STEPS = [
-    step for flow in WORKFLOWS.values() for job in flow["jobs"].values() for step in job["steps"]
-]
 
 
-@pytest.fixture
-def files(tmp_path):
-    for name, text in TEXTS.items():
-        (tmp_path / name).write_text(text, encoding="utf-8")
-    return [tmp_path / name for name in TEXTS]
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    written = []
+    for name, (sources, arguments) in PROJECTS.items():
+        root = write(tmp_path_factory.mktemp(name), sources)
+        for kind in ("pure", "c", "rust"):
+            for purpose, flags in (("release", []), ("nightly", ["--nightly"])):
+                written.append(root / f"{name}-{kind}-{purpose}.yml")
+                ours = ("--action-repository=org/wheel-release", f"--output={written[-1]}")
+                cli.run("init", root, *ours, f"--kind={kind}", *arguments, *flags)
+    return written
+
+
+@pytest.fixture(scope="module")
+def texts(files):
+    return [path.read_text(encoding="utf-8") for path in files]
+
+
+@pytest.fixture(scope="module")
+def workflows(files, texts):
+    return {path.stem: yaml.safe_load(text) for path, text in zip(files, texts, strict=True)}
+
+
+@pytest.fixture(scope="module")
+def steps(workflows):
+    jobs = [job for workflow in workflows.values() for job in workflow["jobs"].values()]
+    return [step for job in jobs for step in job["steps"]]
 
 
 def pins(texts):
@@ -55,62 +81,78 @@ def test_actionlint_accepts_them(files):
 
 
 def test_zizmor_accepts_them(files):
+    """But for a pin that is copied from the project's own workflow."""
+    ours = [path for path in files if not path.name.startswith("action-")]
     settings = ROOT / "examples/cubin/.github/zizmor.yml"
     options = ("--offline", "--strict-collection", "--format=json", "--config", settings)
-    assert run(require_tool("zizmor"), *options, *files) == "[]"
+    assert run(require_tool("zizmor"), *options, *ours) == "[]"
 
 
-def test_no_mark_of_the_template_is_left():
-    assert re.findall(r"__[A-Z_]+__|#if", "".join(TEXTS.values())) == []
+def test_no_mark_of_the_template_is_left(texts):
+    assert re.findall(r"__[A-Z_]+__|#if|#unless|#include", "".join(texts)) == []
 
 
-def test_our_actions_get_only_inputs_that_they_declare():
-    ours = [step for step in STEPS if step.get("uses", "").startswith("org/")]
+def test_our_actions_get_only_inputs_that_they_declare(steps):
+    ours = [step for step in steps if step.get("uses", "").startswith("org/")]
     assert ours
     for step in ours:
         stage = stages.load(re.fullmatch(r"org/wheel-release/actions/(.*)@v1", step["uses"])[1])
         assert step["with"].keys() <= {field.name for field in stage.inputs}
 
 
-def test_no_script_holds_an_expression():
-    assert [step for step in STEPS if "${{" in step.get("run", "")] == []
+def test_no_script_holds_an_expression(steps):
+    assert [step for step in steps if "${{" in step.get("run", "")] == []
 
 
-@pytest.mark.parametrize("name", WORKFLOWS)
-def test_only_the_last_job_may_publish_and_it_runs_no_code_of_the_project(name):
-    *builders, publisher = (jobs := WORKFLOWS[name]["jobs"]).values()
-    assert WORKFLOWS[name]["permissions"] == {}
-    assert all(job["permissions"] == {"contents": "read"} for job in builders)
-    assert "secrets." not in str(builders)
-    assert publisher["environment"] == ENVIRONMENT
-    uses = [re.search(r"([\w-]+)@", step["uses"])[1] for step in publisher["steps"]]
-    assert uses == ["download-artifact", "publish-pypi"]
-    assert all(job in publisher["needs"] for job in jobs if "upload-artifact" in str(jobs[job]))
+def test_only_the_last_job_may_publish_and_it_runs_no_code_of_the_project(workflows):
+    for name, workflow in workflows.items():
+        jobs = workflow["jobs"]
+        *builders, publisher = jobs.values()
+        assert workflow["permissions"] == {}
+        assert all(job["permissions"] == {"contents": "read"} for job in builders)
+        assert "secrets." not in str(builders)
+        assert all(job in publisher["needs"] for job in jobs.keys() - {"rehearsal", "publish"})
+        uses = [re.search(r"([\w-]+)@", step["uses"])[1] for step in publisher["steps"]]
+        if name.endswith("release"):
+            assert publisher["environment"] == ENVIRONMENT
+            assert uses == ["download-artifact", "publish-pypi"]
+        else:
+            assert uses == ["checkout", "download-artifact", "publish-index", "prune-index"]
 
 
-def test_third_party_actions_are_pinned_as_in_the_examples():
-    assert pins(TEXTS.values())
-    assert pins(TEXTS.values()) <= pins(EXAMPLES.values())
+def test_publishing_demands_the_version(steps):
+    publishing = [step for step in steps if "/publish-" in step.get("uses", "")]
+    assert publishing
+    assert all(step["with"]["version"].endswith(".outputs.version }}") for step in publishing)
 
 
-def test_publishing_job_is_that_of_the_examples():
-    example = yaml.safe_load(EXAMPLES["cuda-suffix"])["jobs"]["publish"]
-    for workflow in WORKFLOWS.values():
-        ours = workflow["jobs"]["publish"]
-        for key in ("if", "runs-on", "environment", "permissions"):
-            assert ours[key] == example[key]
-        assert ours["steps"][-1] == example["steps"][-1]
+def test_third_party_actions_are_pinned_as_in_the_examples(texts):
+    assert pins(texts) - pins(EXAMPLES.values()) == {"pypa/cibuildwheel@v4.4.0"}
 
 
-def test_matrix_and_rust_set_up_are_those_of_the_rust_example():
-    example = yaml.safe_load(EXAMPLES["rust-bindings"])["jobs"]["wheel"]
-    ours = WORKFLOWS["rust-False-None.yml"]["jobs"]["wheel"]
-    assert all(step in example["steps"] for step in ours["steps"] if "run" in step)
-    theirs, matrix = example["strategy"]["matrix"], ours["strategy"]["matrix"]
-    assert matrix["python"] == theirs["python"]
-    legs = {leg["platform"]: leg for leg in matrix["include"]}
-    assert list(legs) == matrix["platform"]
-    shared = [leg for leg in theirs["include"] if leg["platform"] in legs]
-    assert len(shared) == 4
-    for leg, key in itertools.product(shared, ("runner", "container", "repair-to", "oldest-macos")):
-        assert legs[leg["platform"]].get(key) == leg.get(key)
+@pytest.mark.parametrize("name", ["plain-c-release", "every-c-release", "action-c-release"])
+def test_a_pull_request_gets_one_job_for_each_system(workflows, name):
+    jobs = workflows[name]["jobs"]
+    assert jobs["wheel"]["if"] == "github.event_name != 'pull_request'"
+    assert jobs["rehearsal"]["steps"] == jobs["wheel"]["steps"]
+    [legs] = jobs["rehearsal"]["strategy"]["matrix"].values()
+    assert [leg["platform"] for leg in legs] == ["linux-x64", "windows-x64", "macos-arm"]
+
+
+def test_windows_on_arm_gets_no_python_that_it_lacks(workflows):
+    matrix = workflows["every-c-release"]["jobs"]["wheel"]["strategy"]["matrix"]
+    assert matrix["exclude"] == [{"platform": "windows-arm", "python": "3.10"}]
+    matrix = workflows["abi3-c-release"]["jobs"]["wheel"]["strategy"]["matrix"]
+    own_python = {leg["platform"]: leg["python"] for leg in matrix["include"] if "python" in leg}
+    assert own_python == {"windows-arm": "3.11"}
+    assert "windows-arm" not in matrix["platform"]
+
+
+def test_platforms_are_set_up_as_in_the_rust_example(workflows):
+    theirs = yaml.safe_load(EXAMPLES["rust-bindings"])["jobs"]["wheel"]
+    ours = workflows["plain-rust-release"]["jobs"]["wheel"]
+    assert all(step in theirs["steps"] for step in ours["steps"] if "run" in step)
+    for leg in theirs["strategy"]["matrix"]["include"]:
+        assert leg["runner"] == LEGS[leg["platform"]].runner
+        for key in ("container", "repair-to", "oldest-macos"):
+            assert leg.get(key) == LEGS[leg["platform"]].settings.get(key)

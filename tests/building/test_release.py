@@ -2,6 +2,8 @@ import sys
 
 import pytest
 
+from tests.publishing.fakes.github import FakeGithub
+from tests.publishing.fakes.server import Reply, any_upload
 from tests.support.cli import run
 from tests.support.dists import make_wheel
 from tests.support.projects import FLIT, PROJECT, commit, git, snapshot, write
@@ -47,8 +49,8 @@ def test_with_no_tag_only_a_local_index_is_written_and_a_second_run_changes_noth
     assert snapshot(tmp_path) == before
 
 
-def test_a_rehearsal_of_changed_code_says_how_to_go_on(tmp_path, monkeypatch):
-    monkeypatch.setattr(smoke_test, "run", lambda *_: Result(None, "Left out, for speed"))
+@pytest.mark.usefixtures("untested")
+def test_a_rehearsal_of_changed_code_says_how_to_go_on(tmp_path):
     run("publish-index", make_wheel(tmp_path / "other"), "--to", tmp_path / "site")
     assert "remove site" in release(write(tmp_path, DEMO), code=1).message("published-conflict")
 
@@ -99,3 +101,99 @@ def test_a_wrong_release_stops_before_publishing(tmp_path, files, arguments, sta
     assert f"Stopped at {stage}, before anything was published" in result.stderr
     assert not (tmp_path / "site").exists()
     assert (tmp_path / "dist").exists() == (stage in ("check-dist", "smoke-test"))
+
+
+@pytest.fixture
+def untested(monkeypatch):
+    monkeypatch.setattr(smoke_test, "run", lambda *_: Result(None, "Left out, for speed"))
+
+
+def test_a_local_version_is_set_and_only_that_wheel_is_left(tmp_path):
+    for _ in range(2):
+        result = release(write(tmp_path, DEMO), "--tag", "v1.2.0", "--set-local", "cu128")
+    wheel = "demo-1.2.0+cu128-py3-none-any.whl"
+    assert (result["version"], result["files"]) == ("1.2.0+cu128", [f"dist/{wheel}"])
+    assert [path.name for path in (tmp_path / "dist").iterdir()] == [wheel]
+    assert (tmp_path / "site/simple/demo" / wheel).exists()
+
+
+@pytest.mark.usefixtures("untested")
+def test_a_wheel_is_rewritten_and_then_retagged(tmp_path):
+    result = release(write(tmp_path, DEMO), "--set-local=cpu", "--platform-tag=win_amd64")
+    assert result["files"] == ["dist/demo-1.2.0+cpu-py3-none-win_amd64.whl"]
+
+
+@pytest.mark.usefixtures("untested")
+@pytest.mark.parametrize("argument", ["--set-version=1.3.0", "--version=1.3.0"])
+def test_no_input_may_contradict_the_tag(tmp_path, argument):
+    result = release(write(tmp_path, DEMO), "--tag=v1.2.0", argument, code=1)
+    assert result.ids("error") == ["version-mismatch"]
+
+
+@pytest.mark.usefixtures("untested")
+def test_a_nightly_needs_no_tag_and_a_pull_request_only_rehearses_it(tmp_path, pypiserver):
+    commit(tmp_path, DEMO)
+    git(tmp_path, "tag", "v1.2.0")
+    nightly = (
+        "release",
+        "--nightly",
+        "--publish=pypi",
+        "--no-isolation",
+        "--python",
+        sys.executable,
+    )
+    run(*nightly, cwd=tmp_path, env=pypiserver.env | {"GITHUB_EVENT_NAME": "pull_request"})
+    assert not pypiserver.filenames("demo")
+    for _ in range(2):
+        run(*nightly, cwd=tmp_path, env=pypiserver.env | {"GITHUB_EVENT_NAME": "schedule"})
+    assert list(pypiserver.filenames("demo")) == ["demo-1.2.1.dev202311142213-py3-none-any.whl"]
+
+
+STUB = '[project]\nname = "stub"\nversion = "0"\n[tool.uv.workspace]\nmembers = ["crates/*"]'
+
+
+@pytest.mark.usefixtures("untested")
+def test_the_package_is_found_as_init_finds_it(tmp_path):
+    write(tmp_path, {"pyproject.toml": STUB})
+    write(tmp_path / "crates/demo-python", DEMO)
+    assert release(tmp_path)["files"] == [f"dist/{WHEEL}"]
+    write(tmp_path / "crates/other", DEMO)
+    assert "crates/other" in release(tmp_path, code=2).message("package-ambiguous")
+    assert release(tmp_path, "crates/demo-python")["files"] == [f"dist/{WHEEL}"]
+
+
+@pytest.mark.usefixtures("untested")
+@pytest.mark.parametrize(
+    ("tags", "arguments", "errors"),
+    [
+        (["1.1.0", "1.2.0"], [], []),
+        (["demo-v1.2.0"], [], []),
+        (["release/1.1.0", "release/1.2.0"], [], []),
+        (["docs-1.2.0"], [], ["tag-prefix"]),
+        (["1.1.0", "1.2.0"], ["--prefix=v"], ["tag-prefix"]),
+    ],
+)
+def test_the_prefix_is_found_as_init_finds_it(tmp_path, tags, arguments, errors):
+    commit(tmp_path, DEMO)
+    for tag in tags:
+        git(tmp_path, "tag", tag)
+    assert release(tmp_path, "--tag", tags[-1], *arguments, code=len(errors)).ids("error") == errors
+
+
+@pytest.mark.parametrize("index", ["pypi", "testpypi"])
+def test_pypis_rules_are_the_default_for_pypi(tmp_path, index):
+    """With no tag, nothing is sent."""
+    arguments = ("--publish=pypi", "--repository-url", index, "--set-local=cu128")
+    assert release(write(tmp_path, DEMO), *arguments, code=1).ids("error") == ["pypi-local-version"]
+
+
+@pytest.mark.usefixtures("untested")
+def test_the_index_never_links_to_an_asset_that_is_not_there(tmp_path):
+    with FakeGithub() as github:
+        github.fail(any_upload, Reply(403, {"message": "Forbidden"}))
+        places = ("--publish=index", "--publish=github", "--base-url", f"{github.url}/assets/")
+        release(write(tmp_path, DEMO), *places, env=github.env, code=2)
+        assert not (tmp_path / "site/simple/demo/index.html").exists()
+        release(tmp_path, *places, env=github.env)
+        assert list(github.contents()) == [WHEEL]
+    assert WHEEL in (tmp_path / "site/simple/demo/index.html").read_text("utf-8")

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -121,3 +122,74 @@ def test_a_stage_loads_heavy_libraries_only_when_it_runs(name):
     code = f"import sys, wheel_release.cli as c; c.stages.load({name!r}); print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert not loaded & {"boto3", "docutils", "github", "requests", "rich", "sigstore", "twine"}
+
+
+def test_a_tilde_is_the_home_folder_with_no_shell_in_between(tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    make_wheel(tmp_path / "home" / "dist")
+    run("publish-index", "~/dist", "--to=~/site", cwd=tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == ["home"]
+    assert (tmp_path / "home/site/simple/demo/index.html").exists()
+    assert bind("build-dist", {"INPUT_OUTPUT-DIR": "~"}).build.output_dir == tmp_path / "home"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code"),
+    [
+        (["inspect-wheel", "--count", "**/*.py,**/*.so"], 0),
+        (["check-dist", "dist, wheelhouse"], 2),
+        (["check-dist", "--ignore", "stray-tests,stray-bytecode"], 2),
+        (["check-dist", "--expect", "*.whl,*.tar.gz"], 1),
+        (["release", "--publish", "pypi,github"], 2),
+    ],
+)
+def test_a_list_typed_with_commas_says_how_to_write_it(tmp_path, arguments, code):
+    make_wheel(tmp_path / "dist")
+    assert "one value a line" in run(*arguments, cwd=tmp_path, code=code).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("expect", "*-cp{312,{313,314}}-*"),
+        ("test-requires", "numpy[a,b]>=1, <3"),
+        ("config-settings", "cmake.args=a,b"),
+        ("test-command", "echo a,b"),
+    ],
+)
+def test_a_comma_that_belongs_to_one_value(name, text):
+    assert stages.load("release").doubts_about({name: [text]}) == []
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no FIFOs, and links need a right")
+def test_a_pipe_or_a_loop_of_links_is_a_wrong_call(tmp_path):
+    wheel = make_wheel(tmp_path / "sound")
+    (tmp_path / "loop").symlink_to("loop")
+    (tmp_path / "loops").mkdir()
+    (tmp_path / "loops" / wheel.name).symlink_to(wheel.name)
+    os.mkfifo(tmp_path / wheel.name)
+    for given in (wheel.name, "."):
+        assert run("check-dist", given, cwd=tmp_path, code=2).ids() == ["not-a-distribution"]
+    assert run("check-dist", "loops", cwd=tmp_path, code=2).ids() == ["file-access"]
+    run("rewrite-wheel", wheel, "--set-local=a", "--output-dir=loop", cwd=tmp_path, code=2)
+    run("publish-index", wheel, "--to=loop", cwd=tmp_path, code=2)
+
+
+@pytest.mark.parametrize("name", [name for name in stages.SUMMARIES if name.startswith("publish")])
+def test_a_publish_stage_and_release_take_every_input_of_check_dist(name):
+    def inputs_of(stage):
+        return {field.name for field in stages.load(stage).inputs} - {"files"}
+
+    assert inputs_of("check-dist") <= inputs_of(name) <= inputs_of("release")
+
+
+def test_an_input_that_two_groups_declare_reaches_both():
+    inputs = bind("release", {"INPUT_PYTHON": "3.12", "INPUT_REQUIRE": "*.so"})
+    assert inputs.build.python == inputs.trial.python == ("3.12",)
+    assert inputs.gate.require == inputs.trial.require != ()
+
+
+def test_an_action_tells_a_prefix_to_detect_from_one_that_is_given():
+    given = [bind("release", {"INPUT_PREFIX": text}).prefix for text in ("auto", "v", "")]
+    assert given == [None, "v", ""]

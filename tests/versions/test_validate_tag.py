@@ -55,3 +55,13 @@ def test_the_pushed_tag_is_the_default():
 def test_a_pull_request_has_no_tag():
     result = run("validate-tag", env={"GITHUB_REF": "refs/pull/7/merge"}, code=2)
     assert result.ids() == ["tag-missing"]
+
+
+def test_a_date_after_a_hyphen_is_named_as_a_post_release():
+    result = run("validate-tag", "nightly-v0.6.18-20260822", "--prefix", "nightly-v")
+    assert ".dev20260822" in result.message("tag-reads-as-post-release")
+
+
+@pytest.mark.parametrize("tag", ["v0.6.18.post1", "v0.6.18.dev20260822", "v1.0rc1-2", "v1+a-2"])
+def test_a_tag_that_says_what_it_is_gets_no_warning(tag):
+    assert run("validate-tag", tag, "--allow-local").ids() == []

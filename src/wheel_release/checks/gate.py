@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Annotated
 
 from wheel_release.checks.comparing import compare_with_last_release
-from wheel_release.checks.rules import RULES
+from wheel_release.checks.rules import RULES, apply_rules
+from wheel_release.checks.rules.release_tag import TaggedSet
 from wheel_release.checks.settings import Settings
 from wheel_release.checks.verdict import Verdict, check
 from wheel_release.core.declarations import Option
 from wheel_release.core.findings import StageError, stop_on_errors
 from wheel_release.core.results import OutputsT_co, Result
+from wheel_release.project.tags import tag_name
 from wheel_release.remotes.destination import Destination, Request
-from wheel_release.remotes.stores.places import STORE_LIBRARIES
+from wheel_release.remotes.places import ANY_PLACE, PLACE_LIBRARIES
 from wheel_release.system.files import find_distributions
 from wheel_release.wheels.distribution import Distribution
 
@@ -23,12 +25,11 @@ GATE_LIBRARIES = (
     "auditwheel",
     "email-validator",
     "readme-renderer",
-    "requests",
     "rfc3986",
     "trove-classifiers",
     "zlib-ng",
     "zstandard",
-    *STORE_LIBRARIES,  # for --compare-to
+    *PLACE_LIBRARIES,  # for --compare-to
 )
 
 
@@ -51,10 +52,7 @@ class GateOptions(Settings):
     ignore: Ignore = ()
     compare_to: Annotated[
         str | None,
-        Option(
-            "Where the last release is: a folder, `s3://BUCKET/PREFIX` or a simple index's URL.",
-            metavar="PLACE",
-        ),
+        Option(f"Where the last release is: {ANY_PLACE}.", metavar="PLACE"),
     ] = None
 
     def aimed_at(self, destinations: Sequence[Destination[object]]) -> "GateOptions":
@@ -86,7 +84,10 @@ def publish_if_sound(
 ) -> Result[OutputsT_co]:
     """A whole publish stage: find the files, check them, plan, publish, and report on all."""
     paths = find_distributions(patterns)
-    warnings = judge(paths, options.aimed_at([destination])).findings
+    verdict = judge(paths, options.aimed_at([destination]))
+    warnings = verdict.findings
+    if tag:
+        warnings += apply_rules(TaggedSet(tag_name(tag), verdict.facts), options)
     stop_on_errors(warnings)
     warnings += destination.check_access(dry_run=dry_run)
     request = Request([Distribution(path) for path in paths], tag=tag, dry_run=dry_run)

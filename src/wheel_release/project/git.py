@@ -13,10 +13,10 @@ class Checkout:
     @classmethod
     def around(cls, folder: Path) -> "Checkout | None":
         folder = folder.resolve()
-        root = next(
-            (place for place in (folder, *folder.parents) if (place / ".git").exists()), None
-        )
-        return cls(root) if root else None
+        for place in (folder, *folder.parents):
+            if (place / ".git").exists():
+                return cls(place)
+        return None
 
     def _ask(self, *arguments: str) -> str | None:
         if not shutil.which("git"):
@@ -35,7 +35,12 @@ class Checkout:
 
     def tags(self) -> list[str]:
         """Newest first."""
-        return (self._ask("tag", "--sort=creatordate") or "").splitlines()[::-1]
+        # The last key sorts first. The other settles tags that were made in one second.
+        order = ("--sort=version:refname", "--sort=creatordate")
+        return (self._ask("tag", "--no-column", *order) or "").splitlines()[::-1]
+
+    def is_shallow(self) -> bool:
+        return self._ask("rev-parse", "--is-shallow-repository") == "true"
 
     def origin_url(self) -> str:
         return self._ask("remote", "get-url", "origin") or ""

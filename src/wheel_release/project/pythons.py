@@ -1,98 +1,100 @@
-"""The Pythons that a package needs wheels for."""
+"""The Pythons that a package needs wheels for. One is written `3.14`, or `3.14t`."""
 
-import re
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterable, Sequence
+from datetime import date
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.version import Version
 
 from wheel_release.core.findings import UsageError
 from wheel_release.project.package import Package
-from wheel_release.system.user_files import dig, read_toml
+from wheel_release.project.stable_abi import oldest_python_served
 
-KNOWN_PYTHONS = ("3.10", "3.11", "3.12", "3.13", "3.14")
+_YEAR_MINUS_MINOR = 2011  # 3.15 is of October 2026, and each October brings the next (PEP 602)
+_OCTOBER = 10
+_VERSIONS_BUILT = 6  # the five that are supported, and the one that has just ended
+_FIRST_FREE_THREADED = Version("3.14")  # in 3.13 it was an experiment
+_OLDEST_WORTH_NAMING = 7
+_REMEDY = "Name each Python to build for with --python."
 
-_ANY_PYTHON = Version("3.0")
-_LIMITED_API = re.compile(r"py[-_]limited[-_]api\W+cp3(\d+)")
-_PYO3_ABI3 = re.compile(r"\babi3(?:-py3(\d+))?\b")
+
+def current_pythons(today: date | None = None) -> list[str]:
+    """Worked out from the date, so that no list goes stale."""
+    today = today or date.today()
+    newest_minor = today.year - _YEAR_MINUS_MINOR
+    if today.month <= _OCTOBER:
+        newest_minor -= 1
+    minors = range(newest_minor - _VERSIONS_BUILT + 1, newest_minor + 1)
+    return [f"3.{minor}" for minor in minors]
 
 
-def allowed_pythons(package: Package) -> tuple[str, ...]:
+def allowed_pythons(package: Package) -> list[str]:
     stated = package.requires_python
-    remedy = "Name each Python to build for with --python."
     try:
         wanted = SpecifierSet(stated)
     except InvalidSpecifier:
-        message = f"Requires-Python is {stated!r}, which is not like '>=3.10'. Correct it. {remedy}"
-        raise UsageError("pythons-unknown", message, package.folder) from None
-    # >=3.10.4 allows 3.10, since runners have its latest patch release.
-    allowed = tuple(
-        python
-        for python in KNOWN_PYTHONS
-        if any(f"{python}.{patch}" in wanted for patch in range(100))
-    )
+        message = f"Requires-Python is {stated!r}, which is not like '>=3.10'. Correct it."
+        raise UsageError("pythons-unknown", f"{message} {_REMEDY}", package.folder) from None
+    current = current_pythons()
+    allowed = [python for python in current if _allows(wanted, python)]
     if not allowed:
-        message = f"Requires-Python is {stated!r}, which allows none of {', '.join(KNOWN_PYTHONS)}."
-        raise UsageError("pythons-unknown", f"{message} {remedy}", package.folder)
+        message = f"Requires-Python is {stated!r}, which allows none of {', '.join(current)}."
+        raise UsageError("pythons-unknown", f"{message} {_REMEDY}", package.folder)
     return allowed
+
+
+def older_than_served(package: Package, building: Sequence[str]) -> list[str]:
+    """The Pythons that Requires-Python expressly allows, but that are too old for every wheel."""
+    try:
+        wanted = SpecifierSet(package.requires_python)
+    except InvalidSpecifier:
+        return []
+    if not wanted:
+        return []
+    oldest = min(map(_version, building))
+    oldest = min(oldest, oldest_python_served(package) or oldest)
+    older = [f"3.{minor}" for minor in range(_OLDEST_WORTH_NAMING, oldest.minor)]
+    return [python for python in older if _allows(wanted, python)]
 
 
 def shared_wheel_python(package: Package, pythons: Sequence[str]) -> str | None:
     """The first Python whose wheel serves all later ones, as with abi3 or a Rust program."""
-    floor = _rust_floor(package) if package.kind == "rust" else None
-    floor = floor or _limited_api_floor(package)
-    return next((python for python in pythons if floor and Version(python) >= floor), None)
+    floor = oldest_python_served(package)
+    for python in in_order(pythons):
+        if floor and not is_free_threaded(python) and _version(python) >= floor:
+            return python
+    return None
 
 
-def _limited_api_floor(package: Package) -> Version | None:
-    api = str(package.tool("scikit-build", "wheel", "py-api"))
-    if "py3" in api or package.tool("meson-python", "limited-api") is True:
-        return _ANY_PYTHON
-    # An extension's own py_limited_api=True does not change the wheel's tag.
-    settings = (
-        f"py_limited_api {api}",
-        f"py_limited_api {package.setup_cfg('bdist_wheel', 'py_limited_api')}",
-        f"py_limited_api {package.setup_cfg('bdist_wheel', 'py-limited-api')}",
-        str(package.tool("distutils", "bdist_wheel")),
-        package.setup_code,
-    )
-    found = _LIMITED_API.search("\n".join(settings))
-    return Version(f"3.{found[1]}") if found else None
+def needing_a_build(pythons: Iterable[str], shared: str | None) -> tuple[str, ...]:
+    def is_served(python: str) -> bool:
+        if shared is None or is_free_threaded(python):
+            return False
+        return _version(python) > _version(shared)
+
+    return tuple(python for python in in_order(pythons) if not is_served(python))
 
 
-def _rust_floor(package: Package) -> Version | None:
-    manifest = package.folder / str(package.tool("maturin", "manifest-path") or "Cargo.toml")
-    if package.backend != "maturin" or not manifest.is_file():
-        return None
-    cargo = read_toml(manifest)
-    bindings = package.tool("maturin", "bindings")
-    if bindings in ("bin", "cffi", "uniffi") or not (bindings or "pyo3" in str(cargo)):
-        return _ANY_PYTHON
-    features = _enabled_features(cargo, package.tool("maturin", "features"))
-    for crate in ("pyo3", "pyo3-ffi"):
-        features += _names(dig(cargo, "dependencies", crate, "features"))
-        if dig(cargo, "dependencies", crate, "workspace"):
-            features += _names(dig(_workspace_of(manifest), "dependencies", crate, "features"))
-    minors = _PYO3_ABI3.findall(" ".join(features))
-    if not minors:
-        return None
-    return min((Version(f"3.{minor}") for minor in minors if minor), default=_ANY_PYTHON)
+def free_threaded(pythons: Iterable[str]) -> list[str]:
+    return [f"{python}t" for python in pythons if _version(python) >= _FIRST_FREE_THREADED]
 
 
-def _workspace_of(manifest: Path) -> object:
-    above = (folder / "Cargo.toml" for folder in manifest.resolve().parents)
-    tables = (read_toml(path) for path in above if path.is_file())
-    return next((table["workspace"] for table in tables if "workspace" in table), None)
+def is_free_threaded(python: str) -> bool:
+    return python.endswith("t")
 
 
-def _enabled_features(cargo: object, asked_for: object) -> list[str]:
-    """A crate often declares an abi3 feature that its release leaves off."""
-    enabled = ["default", *_names(asked_for)]
-    for feature in enabled:  # grows as it goes
-        enabled += [name for name in _names(dig(cargo, "features", feature)) if name not in enabled]
-    return [feature for feature in enabled if "/" in feature]
+def in_order(pythons: Iterable[str]) -> list[str]:
+    return sorted(set(pythons), key=lambda python: (is_free_threaded(python), _version(python)))
 
 
-def _names(value: object) -> list[str]:
-    return list(map(str, value)) if isinstance(value, list) else []
+def newest(pythons: Iterable[str]) -> str:
+    return max(in_order(pythons), key=_version)
+
+
+def _version(python: str) -> Version:
+    return Version(python.removesuffix("t"))
+
+
+def _allows(wanted: SpecifierSet, python: str) -> bool:
+    """>=3.10.4 allows 3.10, since runners have its latest patch release."""
+    return any(f"{python}.{patch}" in wanted for patch in range(100))

@@ -18,7 +18,8 @@ _PASSED_OVER = frozenset(
 
 def named_package(folder: Path) -> Package:
     require_folder(folder)
-    if not (package := Package(folder)).is_buildable:
+    package = Package(folder)
+    if not package.is_buildable:
         message = (
             "There is no setup.py here, and no pyproject.toml that describes a package. "
             "Name the package's folder."
@@ -28,25 +29,40 @@ def named_package(folder: Path) -> Package:
 
 
 def only_package(project_dir: Path) -> Package:
-    packages = list(_packages(project_dir, _DEEPEST))
-    if not packages:
+    remedy = (
+        "Choose one with --package-dir. To release several, give each its own --output and "
+        "--prefix."
+    )
+    package = _at_most_one(project_dir, remedy)
+    if not package:
         message = (
             "No setup.py, and no pyproject.toml that describes a package, is in this folder or "
             "below it. Name the package's folder with --package-dir."
         )
         raise UsageError("package-not-found", message, project_dir)
-    if packages[1:]:
+    return package
+
+
+def package_to_release(given: Path | None) -> Package:
+    """The named folder, else the package that `init` would find, else the current folder."""
+    if given:
+        require_folder(given)
+        return Package(given)
+    return _at_most_one(Path(), "Name the folder of the one to release.") or Package(Path())
+
+
+def _at_most_one(project_dir: Path, remedy: str) -> Package | None:
+    packages = list(_packages(project_dir, _DEEPEST))
+    if len(packages) > 1:
         folders = (package.folder.relative_to(project_dir).as_posix() for package in packages)
-        message = (
-            f"There are {len(packages)} packages here: {phrases.some(folders, 30)}. Choose one "
-            "with --package-dir. To release several, give each its own --output and --prefix."
-        )
+        message = f"There are {len(packages)} packages here: {phrases.some(folders, 30)}. {remedy}"
         raise UsageError("package-ambiguous", message, project_dir)
-    return packages[0]
+    return packages[0] if packages else None
 
 
 def _packages(folder: Path, depth: int) -> Iterator[Package]:
-    if (package := Package(folder)).is_buildable:
+    package = Package(folder)
+    if package.is_buildable:
         yield package
     elif depth:
         for child in sorted(filter(_may_hold_package, folder.iterdir())):

@@ -6,10 +6,15 @@ from dataclasses import dataclass
 
 from packaging.version import InvalidVersion, Version
 
-from wheel_release.core.findings import ReleaseError
+from wheel_release.core.findings import Finding, ReleaseError, warning
+
+DEFAULT_PREFIX = "v"
 
 _TAG_REF = "refs/tags/"
 _LONGEST_TAG = 255
+# A dot is needed, or a tag such as backup-2024 would count as a release.
+_VERSION_START = re.compile(r"(?<!\d)(?<!\d[.!])(?:\d+!)?\d+\.\d")
+_BARE_NUMBER_SUFFIX = re.compile(r"\d-\d+$")
 _VERSION_PART = re.compile(r"(?:\d+!)?\d+(?:\.\d+)+.*|\d+$")
 
 
@@ -17,6 +22,40 @@ _VERSION_PART = re.compile(r"(?:\d+!)?\d+(?:\.\d+)+.*|\d+$")
 class ReleaseTag:
     name: str
     version: Version
+
+
+@dataclass(frozen=True)
+class SplitTag:
+    prefix: str
+    version: Version
+
+    def names(self, version: Version) -> bool:
+        """The build often adds a local label, and a rewrite often strips one."""
+        return Version(self.version.public) == Version(version.public)
+
+
+def split_tag(tag: str) -> SplitTag | None:
+    """For a tag whose prefix is not known. None if it names no version."""
+    for start in _VERSION_START.finditer(tag):
+        prefix = tag[: start.start()]
+        try:
+            return SplitTag(prefix, parse_tag(tag, prefix, allow_local=True).version)
+        except ReleaseError:
+            continue
+    return None
+
+
+def post_release_doubts(tag: ReleaseTag) -> list[Finding]:
+    if not _BARE_NUMBER_SUFFIX.search(tag.name.partition("+")[0]) or tag.version.post is None:
+        return []
+    if tag.version.is_prerelease:
+        return []
+    message = (
+        f"{tag.name} reads as {tag.version}, a stable post-release that pip gives to everyone. "
+        f"For a nightly, end the tag in .dev{tag.version.post}; for a post-release, in "
+        f".post{tag.version.post}."
+    )
+    return [warning("tag-reads-as-post-release", message)]
 
 
 def given_or_pushed_tag(given: str | None) -> str | None:
@@ -84,11 +123,11 @@ def _prefix_advice(name: str, prefix: str) -> str:
 
 
 def _near_miss(text: str, prefix: str) -> str:
-    """A hint: the longest start of the text that is a version, once separators are mended."""
-    mended = re.sub(r"(?<=\d)[_,.\s]+(?=\d)", ".", text)
-    mended = re.sub(r"(?i)[-.]?(snapshot|nightly)", ".dev", mended)
-    ends = (found.end() for found in re.finditer(r"\d+|[A-Za-z]+", mended))
+    """A hint: the longest start of the text that is a version, once separators are fixed."""
+    fixed = re.sub(r"(?<=\d)[_,.\s]+(?=\d)", ".", text)
+    fixed = re.sub(r"(?i)[-.]?(snapshot|nightly)", ".dev", fixed)
+    ends = (found.end() for found in re.finditer(r"\d+|[A-Za-z]+", fixed))
     for end in sorted(ends, reverse=True):
-        if version := _version(mended[:end]):
+        if version := _version(fixed[:end]):
             return f"Did you mean {prefix}{version}? "
     return ""

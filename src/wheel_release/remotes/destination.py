@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic
+from typing import Generic, Self
 
 from wheel_release.core.findings import Finding
 from wheel_release.core.results import OutputsT_co, Result
@@ -34,6 +34,10 @@ class Destination(ABC, Generic[OutputsT_co]):
     def local_folders(self) -> list[Path]:
         """What it writes on this machine, which no build may sweep up."""
         return []
+
+    def for_nightly(self) -> Self:
+        """The same, but allowed to make what a tag would have provided."""
+        return self
 
     def check_access(self, *, dry_run: bool) -> list[Finding]:
         """Refuse inputs that cannot work, before a build of hours. It asks no server."""

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 SUMMARIES = {
     "validate-tag": "Check that a git tag names a valid version",
     "verify-version": "Check that the project's version sources agree with the tag",
+    "nightly-version": "Give HEAD a dev version above every release and earlier nightly",
     "build-dist": "Build an sdist and wheels, reproducibly",
     "inspect-wheel": "Show what is in wheels",
     "check-dist": "Give one verdict on a whole set of wheels and sdists",
@@ -22,12 +23,13 @@ SUMMARIES = {
     "rewrite-wheel": "Change wheels' local version, patch them or shrink them",
     "retag-wheel": "Give wheels tags that their binaries honour",
     "stage-dist": "Put one job's files in S3 or a folder, for a later job",
-    "collect-dist": "Fetch and verify the files that earlier jobs staged",
+    "collect-dist": "Fetch and verify files from a staging area, an index or a release",
     # `release` publishes in this order. The index is last, since it may link to the others.
     "publish-pypi": "Upload to PyPI or a compatible index",
     "publish-github": "Attach files to a GitHub release",
     "publish-index": "Add files to a static index in a folder or in S3",
     "prune-index": "Remove old dev versions from a static index, or yank a version",
+    "verify-index": "Check that users can install the files from an index now",
     "release": "Validate, verify, build, check, smoke-test and publish in one step",
     "init": "Write a release workflow that fits a project",
 }

@@ -1,33 +1,30 @@
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-from packaging.version import Version
-
-from wheel_release.core import phrases
 from wheel_release.core.declarations import Option, Output
 from wheel_release.core.findings import Finding, UsageError, stop_on_errors, warning
-from wheel_release.core.results import Block, Result, Table
-from wheel_release.project import search
-from wheel_release.project.git import Checkout
-from wheel_release.project.package import Kind, Package
-from wheel_release.project.prefixes import prefix_in_use
-from wheel_release.project.pythons import allowed_pythons, shared_wheel_python
-from wheel_release.project.scaffold.next_steps import Repository, next_steps
+from wheel_release.core.results import Block, Listing, Result, Table
+from wheel_release.project.package import Language
+from wheel_release.project.prefixes import PrefixChoice, prefix_in_use
+from wheel_release.project.scaffold import matrix
+from wheel_release.project.scaffold.existing import WORKFLOWS
+from wheel_release.project.scaffold.next_steps import next_steps, next_steps_for_nightlies
+from wheel_release.project.scaffold.platforms import LEGS
+from wheel_release.project.scaffold.survey import Survey
 from wheel_release.project.scaffold.workflow import Workflow
-from wheel_release.project.versions.discovery import Discovery, discover
+from wheel_release.remotes.place import valid_files
+from wheel_release.remotes.places import PLACE_LIBRARIES, open_place
 from wheel_release.system.files import atomic_path
-from wheel_release.system.user_files import require_folder
 
-LIBRARIES = ()
+LIBRARIES = ("PyYAML", *PLACE_LIBRARIES)
 
-_WORKFLOWS = Path(".github", "workflows")
 # No stranger can register this name and so run code in the job: an account's has no underscore.
 _UNKNOWN_OWNER = "YOUR_ORG"
-_KINDS = {"pure": "pure Python", "c": "C extension", "rust": "Rust"}
+_LANGUAGES = {"pure": "pure Python", "c": "C extension", "rust": "Rust"}
 
 
 def _matching(pattern: str, example: str) -> Callable[[str], str]:
@@ -42,7 +39,7 @@ def _matching(pattern: str, example: str) -> Callable[[str], str]:
 _parse_repository = _matching(r"\w[\w-]*/[\w.-]+", "OWNER/NAME, such as acme/wheel-release")
 _parse_ref = _matching(r"\w[\w./-]*", "a tag, branch or commit, such as v1")
 _parse_prefix = _matching(r"(?![-/.])(?!.*\.\.)[^\s~^:?*\[\\]*", "what a git tag can start with")
-_parse_python = _matching(r"3\.[1-9]\d?", "a version such as 3.12")
+_parse_python = _matching(r"3\.[1-9]\d?t?", "a version such as 3.12 or 3.14t")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,16 +68,33 @@ class Inputs:
         ),
     ] = None
     kind: Annotated[
-        Kind | None, Option("What the build compiles. Default: what the build files suggest.")
+        Language | None, Option("What the build compiles. Default: what the build files suggest.")
     ] = None
     python: Annotated[
         tuple[str, ...],
         Option(
-            "A Python to build for. Default: those that Requires-Python allows.",
+            "A Python to build for, as `3.14` or `3.14t`. Default: by Requires-Python.",
             metavar="VERSION",
             parse=_parse_python,
         ),
     ] = ()
+    platform: Annotated[
+        tuple[str, ...],
+        Option(
+            "A platform to build for. Default: five usual ones, and those that are shipped today.",
+            metavar="NAME",
+            choices=tuple(LEGS),
+        ),
+    ] = ()
+    builder: Annotated[
+        Literal["build-dist", "cibuildwheel"] | None,
+        Option("What builds compiled wheels. Default: `cibuildwheel` if the project uses it."),
+    ] = None
+    compare_to: Annotated[
+        str | None,
+        Option("A place with the last release, which shows what is shipped.", metavar="PLACE"),
+    ] = None
+    nightly: Annotated[bool, Option("Write `nightly.yml`, which publishes each night.")] = False
     output: Annotated[
         Path | None,
         Option(
@@ -98,56 +112,84 @@ class Outputs:
     package_dir: Annotated[str, Output("The package's folder, from the git root.")] = ""
     prefix: Annotated[str, Output("The tag prefix.")] = ""
     pythons: Annotated[tuple[str, ...], Output("The Pythons that build wheels.")] = ()
+    platforms: Annotated[tuple[str, ...], Output("The platforms of the matrix.")] = ()
     action_repository: Annotated[str, Output("Where the workflow finds the actions.")] = ""
 
 
 def run(inputs: Inputs) -> Result[Outputs]:
-    require_folder(inputs.project_dir)
-    checkout = Checkout.around(inputs.project_dir)
-    root = checkout.root if checkout else inputs.project_dir.resolve()
-    path = inputs.output or _from_here(root / _WORKFLOWS / "release.yml")
+    survey = Survey(inputs.project_dir, inputs.package_dir)
+    name = "nightly.yml" if inputs.nightly else "release.yml"
+    path = inputs.output or _from_here(survey.root / WORKFLOWS / name)
     _require_room(path, force=inputs.force)
-    if inputs.package_dir:
-        package = search.named_package(inputs.project_dir / inputs.package_dir)
-    else:
-        package = search.only_package(inputs.project_dir)
-    versions = discover(package.folder)
-    stop_on_errors(versions.findings)
-    repository = Repository.at(checkout.origin_url()) if checkout else None
-    tags = checkout.tags() if checkout else []
-
-    pythons = tuple(sorted(set(inputs.python), key=Version)) or allowed_pythons(package)
-    owner = repository.owner if repository else _UNKNOWN_OWNER
-    workflow = Workflow(
-        kind=inputs.kind or package.kind,
-        package_dir=_inside(root, package.folder),
-        prefix=prefix_in_use(tags, package) if inputs.prefix is None else inputs.prefix,
-        pythons=pythons,
-        shared_wheel_python=shared_wheel_python(package, pythons),
-        needs_history=bool(versions.left_to_build),
-        action_repository=inputs.action_repository or f"{owner}/wheel-release",
-        action_ref=inputs.action_ref,
-    )
-    stated = (workflow.prefix + str(source.version) for source in versions.sources)
-    tag = next((tag for tag in stated if tag not in tags), f"{workflow.prefix}X.Y.Z")
-    blocks: list[Block] = [
-        _detected(package, versions, workflow),
-        next_steps(path, package.name, repository, tag),
-    ]
-    findings = [*_doubts(inputs, workflow, versions), *_misplaced(path, checkout)]
-
+    stop_on_errors(survey.versions.findings)
+    choice = _prefix(inputs, survey)
+    workflow = _workflow(inputs, survey, choice.prefix)
+    findings = [*choice.findings, *workflow.matrix.findings, *survey.doubts(path)]
+    if not inputs.action_repository:
+        findings.append(_repository_assumed(workflow))
+    if not inputs.nightly:
+        findings += survey.other_publishers(workflow.prefix, path)
     text = workflow.render()
     with atomic_path(path) as partial:
         partial.write_bytes(text.encode())
     outputs = Outputs(
-        path.as_posix(),
-        workflow.kind,
-        workflow.package_dir,
-        workflow.prefix,
-        workflow.build_pythons,
-        workflow.action_repository,
+        workflow=path.as_posix(),
+        kind=workflow.language,
+        package_dir=workflow.package_dir,
+        prefix=workflow.prefix,
+        pythons=workflow.matrix.pythons,
+        platforms=tuple(leg.platform for leg in workflow.matrix.legs),
+        action_repository=workflow.action_repository,
     )
+    blocks: list[Block] = [_detected(survey, workflow), _next_steps(path, survey, workflow)]
     return Result(outputs, f"Wrote {path.as_posix()}", findings, blocks)
+
+
+def _prefix(inputs: Inputs, survey: Survey) -> PrefixChoice:
+    if inputs.prefix is None:
+        return prefix_in_use(survey.tags, survey.package)
+    return PrefixChoice(inputs.prefix)
+
+
+def _workflow(inputs: Inputs, survey: Survey, prefix: str) -> Workflow:
+    language = inputs.kind or survey.package.language
+    if language == "pure" and not inputs.kind and survey.package.tool("cibuildwheel"):
+        language = "c"  # cibuildwheel refuses a pure wheel, so the build compiles something
+    owner = survey.repository.owner if survey.repository else _UNKNOWN_OWNER
+    return Workflow(
+        language=language,
+        package_dir=survey.package_dir,
+        prefix=prefix,
+        matrix=_matrix(inputs, survey, language),
+        needs_history=bool(survey.versions.left_to_build),
+        is_nightly=inputs.nightly,
+        action_repository=inputs.action_repository or f"{owner}/wheel-release",
+        action_ref=inputs.action_ref,
+    )
+
+
+def _matrix(inputs: Inputs, survey: Survey, language: Language) -> matrix.Matrix:
+    package = survey.package
+    if language == "pure":
+        return matrix.pure_matrix(package, inputs.python)
+    last_wheels = _last_wheels(inputs.compare_to, package.name) if inputs.compare_to else []
+    shipped = survey.shipped(last_wheels)
+    detected = "cibuildwheel" if survey.cibuildwheel.is_configured else "build-dist"
+    if (inputs.builder or detected) == "cibuildwheel":
+        return matrix.cibuildwheel_matrix(
+            package, shipped, survey.cibuildwheel, inputs.python, inputs.platform
+        )
+    return matrix.compiled_matrix(package, shipped, inputs.python, inputs.platform)
+
+
+def _last_wheels(address: str, project: str) -> list[str]:
+    place = open_place(address)
+    wheels = [name for name in valid_files(place, project).values() if name.wheel]
+    if not wheels:
+        message = f"No wheel of {project or 'the project'} is there. Check --compare-to."
+        raise UsageError("input-invalid", message, place.label)
+    last = max(name.version for name in wheels)
+    return [name.file_name for name in wheels if name.version == last]
 
 
 def _from_here(path: Path) -> Path:
@@ -164,49 +206,37 @@ def _require_room(path: Path, *, force: bool) -> None:
         raise UsageError("workflow-exists", message, path)
 
 
-def _inside(root: Path, folder: Path) -> str:
-    if not folder.resolve().is_relative_to(root):
-        message = f"This is outside {root}, so no workflow there can build it. Name one inside."
-        raise UsageError("package-not-found", message, folder)
-    return folder.resolve().relative_to(root).as_posix()
+def _repository_assumed(workflow: Workflow) -> Finding:
+    message = (
+        f"The workflow takes its actions from {workflow.action_repository}, since none was "
+        "named. Host them there, or run again with --force --action-repository OWNER/NAME."
+    )
+    return warning("action-repository-assumed", message)
 
 
-def _doubts(inputs: Inputs, workflow: Workflow, versions: Discovery) -> Iterator[Finding]:
-    if not inputs.action_repository:
-        message = (
-            f"The workflow takes its actions from {workflow.action_repository}, since none was "
-            "named. Host them there, or run again with --force --action-repository OWNER/NAME."
-        )
-        yield warning("action-repository-assumed", message)
-    if not (versions.sources or versions.left_to_build):
-        message = (
-            "No version was found, so verify-version will fail. State one in pyproject.toml or "
-            "version.txt, or name its file as that step's `source`."
-        )
-        yield warning("version-not-found", message, workflow.package_dir)
+def _next_steps(path: Path, survey: Survey, workflow: Workflow) -> Listing:
+    project = survey.package.name
+    if workflow.is_nightly:
+        return next_steps_for_nightlies(path, project, survey.repository)
+    return next_steps(path, project, survey.repository, survey.next_tag(workflow.prefix))
 
 
-def _misplaced(path: Path, checkout: Checkout | None) -> Iterator[Finding]:
-    if not checkout or path.parent.resolve() != (checkout.root / _WORKFLOWS).resolve():
-        remedy = "Move it there." if checkout else "Run `git init` in the project's folder."
-        message = "GitHub runs only what is in .github/workflows at the root of a git repository."
-        yield warning("workflow-misplaced", f"{message} {remedy}", path)
-
-
-def _detected(package: Package, versions: Discovery, workflow: Workflow) -> Table:
-    version = phrases.some(source.path.as_posix() for source in versions.sources) or "not found"
-    if workflow.needs_history:
-        version = "left to the build, which gets the whole git history"
-    pythons = ", ".join(workflow.build_pythons)
-    if workflow.shared_wheel_python and workflow.kind != "pure":
-        pythons += f" (the wheel for {workflow.shared_wheel_python} serves later ones too)"
+def _detected(survey: Survey, workflow: Workflow) -> Table:
+    built = workflow.matrix
+    pythons = ", ".join(built.pythons)
+    if built.shared_wheel_python:
+        pythons += f" (the wheel for {built.shared_wheel_python} serves later ones too)"
+    if built.cibuildwheel:
+        pythons = "those that cibuildwheel selects"
     rows = [
         ("Package folder", workflow.package_dir, "--package-dir"),
-        ("Back end", package.backend, ""),
-        ("Kind", _KINDS[workflow.kind], "--kind"),
-        ("Version", version, ""),
+        ("Back end", survey.package.backend, ""),
+        ("Kind", _LANGUAGES[workflow.language], "--kind"),
+        ("Version", survey.version_sources, ""),
         ("Tags", f"{workflow.prefix}1.2.3", "--prefix"),
+        ("Built by", "cibuildwheel" if built.cibuildwheel else "build-dist", "--builder"),
         ("Built with Python", pythons, "--python"),
+        ("Platforms", ", ".join(leg.platform for leg in built.legs) or "any", "--platform"),
         ("Actions", f"{workflow.action_repository}@{workflow.action_ref}", "--action-repository"),
     ]
     return Table("The project", ("What", "Found", "To change"), rows)

@@ -1,3 +1,5 @@
+import os
+import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -11,14 +13,18 @@ from wheel_release.checks.gate import GateOptions
 from wheel_release.core import phrases
 from wheel_release.core.declarations import Option, Output
 from wheel_release.core.explaining import explained
-from wheel_release.core.findings import Finding, StageError
+from wheel_release.core.findings import Finding, ReleaseError, StageError, UsageError
 from wheel_release.core.results import Note, Result
 from wheel_release.core.steps import Steps
-from wheel_release.project.tags import given_or_pushed_tag
+from wheel_release.project import search
+from wheel_release.project.package import Package
+from wheel_release.project.prefixes import choose_prefix
+from wheel_release.project.tags import DEFAULT_PREFIX, given_or_pushed_tag
 from wheel_release.remotes.destination import Destination, Request
 from wheel_release.stages import (
     build_dist,
     check_dist,
+    nightly_version,
     publish_index,
     retag_wheel,
     rewrite_wheel,
@@ -26,14 +32,14 @@ from wheel_release.stages import (
     validate_tag,
     verify_version,
 )
-from wheel_release.stages.options import AllowLocal, DryRun, PackageDir, Prefix, Sources, Tag
+from wheel_release.stages.options import AllowLocal, DetectedPrefix, DryRun, Sources, Tag
 from wheel_release.stages.options.editing import OutputOptions
 from wheel_release.wheels.distribution import Distribution
 from wheel_release.wheels.names import DistName
 
 _DESTINATIONS = stages.destinations()
 _STAGES = (
-    *("build-dist", "rewrite-wheel", "retag-wheel", "check-dist", "smoke-test"),
+    *("nightly-version", "build-dist", "rewrite-wheel", "retag-wheel", "check-dist", "smoke-test"),
     *(f"publish-{name}" for name in _DESTINATIONS),
 )
 LIBRARIES = tuple(library for name in _STAGES for library in stages.load(name).libraries)
@@ -41,9 +47,19 @@ LIBRARIES = tuple(library for name in _STAGES for library in stages.load(name).l
 
 @dataclass(frozen=True, kw_only=True)
 class Inputs:
-    package_dir: PackageDir = Path()
+    package_dir: Annotated[
+        Path | None,
+        Option("The package's folder. Found as `init` finds it.", positional=True, fallback="."),
+    ] = None
     tag: Tag = None
-    prefix: Prefix = "v"
+    nightly: Annotated[
+        bool,
+        Option(
+            "Publish wheels of HEAD under its `nightly-version`, with no tag. "
+            "A pull request only rehearses."
+        ),
+    ] = False
+    prefix: DetectedPrefix = None
     allow_local: AllowLocal = False
     source: Sources = ()
     publish: Annotated[
@@ -81,79 +97,135 @@ def run(inputs: Inputs) -> Result[Outputs]:
 
 class _Release:
     def __init__(self, inputs: Inputs) -> None:
-        self._inputs = inputs
-        self._tag = given_or_pushed_tag(inputs.tag)
-        named = zip(_DESTINATIONS, inputs.destinations, strict=True)
+        self._inputs = _with_nightly_settings(inputs) if inputs.nightly else inputs
+        if inputs.nightly:
+            self._tag = inputs.tag  # only a name for the GitHub release
+            self._is_rehearsal = os.environ.get("GITHUB_EVENT_NAME", "").startswith("pull_request")
+        else:
+            self._tag = given_or_pushed_tag(inputs.tag)
+            self._is_rehearsal = not self._tag
+        named = zip(_DESTINATIONS, self._inputs.destinations, strict=True)
         self._wanted = {name: place for name, place in named if name in inputs.publish}
-        self._reached = {
-            name: place for name, place in self._wanted.items() if self._tag or place.is_local()
-        }
         self._may_have_published = False
         self.steps = Steps("release")
         self.outputs = Outputs()
 
+    @property
+    def _reached(self) -> dict[str, Destination[object]]:
+        """The destinations that this run writes to."""
+        if not self._is_rehearsal:
+            return self._wanted
+        return {name: place for name, place in self._wanted.items() if place.is_local()}
+
     def run(self) -> str:
-        stated = self._settle_version()
+        package = search.package_to_release(self._inputs.package_dir)
+        edits = self._inputs.edits
+        if self._inputs.nightly:
+            edits = replace(edits, set_version=self._nightly_version(package))
+            expected = edits.set_version
+        else:
+            expected = self._expected_version(self._stated_version(package))
         self._check_access()
-        files = self._edit(self._build())
+        files = self._make_files(package.folder, edits)
         name = DistName.of(files[-1])
         self.outputs = Outputs(str(name.version), files)
-        self._check(files, stated)
+        self._check(files, expected)
         self._publish(files)
-        if self._tag and not self._inputs.dry_run:
-            return f"Released {name.project} {name.version} to {phrases.some(self._reached)}"
-        return f"Rehearsed {name.project} {name.version}; nothing left this machine"
+        if self._is_rehearsal or self._inputs.dry_run:
+            return f"Rehearsed {name.project} {name.version}; nothing left this machine"
+        return f"Released {name.project} {name.version} to {phrases.some(self._reached)}"
 
     def stop(self, failure: StageError) -> str:
         self.steps.fail(map(self._with_rehearsal_advice, failure.findings))
         published = "" if self._may_have_published else ", before anything was published"
         return f"Stopped at {self.steps.current}{published}"
 
-    def _settle_version(self) -> Version | None:
+    def _nightly_version(self, package: Package) -> Version:
+        inputs = nightly_version.Inputs(
+            package_dir=package.folder,
+            prefix=self._inputs.prefix,
+            source=self._inputs.source,
+            compare_to=self._inputs.gate.compare_to,
+        )
+        nightly = self.steps.run("nightly-version", lambda: nightly_version.run(inputs))
+        self._tag = self._tag or nightly.tag
+        return Version(nightly.version)
+
+    def _stated_version(self, package: Package) -> Version | None:
         """None when only the build knows the version."""
         inputs = self._inputs
+        prefix = DEFAULT_PREFIX
         if self._tag:
-            tag = validate_tag.Inputs(
-                tag=self._tag, prefix=inputs.prefix, allow_local=inputs.allow_local
-            )
+            choice = choose_prefix(inputs.prefix, self._tag, package)
+            self.steps.findings += choice.findings
+            prefix = choice.prefix
+            tag = validate_tag.Inputs(tag=self._tag, prefix=prefix, allow_local=inputs.allow_local)
             self.steps.run("validate-tag", lambda: validate_tag.run(tag))
         sources = verify_version.Inputs(
-            tag=self._tag,
-            prefix=inputs.prefix,
-            source=inputs.source,
-            package_dir=inputs.package_dir,
+            tag=self._tag, prefix=prefix, source=inputs.source, package_dir=package.folder
         )
         stated = self.steps.run("verify-version", lambda: verify_version.run(sources))
         return Version(stated.version) if stated.version else None
+
+    def _expected_version(self, stated: Version | None) -> Version | None:
+        """What the files must have after the edits. No edit may contradict a tag."""
+        edits = self._inputs.edits
+        if edits.set_version and not self._tag:
+            stated = edits.set_version
+        if stated and (edits.strip_local or edits.set_local):
+            return Version(stated.public)
+        return stated
 
     def _check_access(self) -> None:
         for name, destination in self._reached.items():
             self.steps.current = f"publish-{name}"
             self.steps.findings += destination.check_access(dry_run=self._inputs.dry_run)
 
-    def _build(self) -> tuple[Path, ...]:
-        inputs = self._inputs
-        build = build_dist.Inputs(package_dir=inputs.package_dir, build=inputs.build)
-        ours = [folder for place in inputs.destinations for folder in place.local_folders()]
-        return self.steps.run("build-dist", lambda: build_dist.run(build, own_folders=ours)).files
-
-    def _edit(self, files: tuple[Path, ...]) -> tuple[Path, ...]:
-        inputs = self._inputs
-        in_place = OutputOptions(in_place=True)
-        if inputs.edits.requested:
-            edits = rewrite_wheel.Inputs(files=_named(files), output=in_place, edits=inputs.edits)
-            files = self.steps.run("rewrite-wheel", lambda: rewrite_wheel.run(edits)).files
-        if inputs.new_tags.requested:
-            tags = retag_wheel.Inputs(files=_named(files), output=in_place, tags=inputs.new_tags)
-            files = self.steps.run("retag-wheel", lambda: retag_wheel.run(tags)).files
+    def _make_files(self, package_dir: Path, edits: rewrite_wheel.Edits) -> tuple[Path, ...]:
+        """Only the last step writes to the output folder, so no half-made wheel is left there."""
+        final = self._inputs.build.output_dir
+        retags = self._inputs.new_tags.requested
+        if not (edits.requested or retags):
+            return self._build(package_dir, final)
+        with tempfile.TemporaryDirectory(prefix="wheel-release-") as scratch:
+            files = self._build(package_dir, Path(scratch, "built"))
+            if edits.requested:
+                files = self._rewrite(files, edits, Path(scratch, "edited") if retags else final)
+            if retags:
+                files = self._retag(files, final)
         return files
 
-    def _check(self, files: Sequence[Path], stated: Version | None) -> None:
+    def _build(self, package_dir: Path, folder: Path) -> tuple[Path, ...]:
+        options = self._inputs.build
+        ours = [options.output_dir]
+        for destination in self._inputs.destinations:
+            ours += destination.local_folders()
+        inputs = build_dist.Inputs(
+            package_dir=package_dir, build=replace(options, output_dir=folder)
+        )
+        return self.steps.run("build-dist", lambda: build_dist.run(inputs, own_folders=ours)).files
+
+    def _rewrite(
+        self, files: Sequence[Path], edits: rewrite_wheel.Edits, folder: Path
+    ) -> tuple[Path, ...]:
+        output = OutputOptions(output_dir=folder)
+        inputs = rewrite_wheel.Inputs(files=_named(files), output=output, edits=edits)
+        return self.steps.run("rewrite-wheel", lambda: rewrite_wheel.run(inputs)).files
+
+    def _retag(self, files: Sequence[Path], folder: Path) -> tuple[Path, ...]:
+        output = OutputOptions(output_dir=folder)
+        inputs = retag_wheel.Inputs(files=_named(files), output=output, tags=self._inputs.new_tags)
+        return self.steps.run("retag-wheel", lambda: retag_wheel.run(inputs)).files
+
+    def _check(self, files: Sequence[Path], expected: Version | None) -> None:
         gate = self._inputs.gate.aimed_at(list(self._wanted.values()))
-        gate = replace(gate, version=gate.version or stated)
-        if not self._tag and not stated:
+        if not expected:
             # Between tags, a version from git has a local part, such as +g1a2b3c4.
             gate = replace(gate, ignore=(*gate.ignore, "pypi-local-version"))
+        elif gate.version and Version(gate.version.public) != Version(expected.public):
+            message = f"--version is {gate.version}, but this release is {expected}. Correct one."
+            raise ReleaseError("version-mismatch", message)
+        gate = replace(gate, version=gate.version or expected)
         checks = check_dist.Inputs(files=_named(files), gate=gate)
         self.steps.run("check-dist", lambda: check_dist.run(checks))
         trial = smoke_test.Inputs(files=_named(files), trial=self._inputs.trial)
@@ -162,7 +234,7 @@ class _Release:
     def _publish(self, files: Sequence[Path]) -> None:
         left_out = [name for name in self._wanted if name not in self._reached]
         if left_out:
-            text = f"With no tag this is a rehearsal, so nothing goes to {phrases.some(left_out)}."
+            text = f"This is a rehearsal, so nothing goes to {phrases.some(left_out)}."
             self.steps.blocks.append(Note(text))
         distributions = [Distribution(path) for path in files]
         request = Request(distributions, tag=self._tag, dry_run=self._inputs.dry_run)
@@ -179,7 +251,7 @@ class _Release:
                     self.outputs = replace(self.outputs, index_url=published.index_url)
 
     def _with_rehearsal_advice(self, finding: Finding) -> Finding:
-        if self._tag or finding.id != "published-conflict":
+        if not self._is_rehearsal or finding.id != "published-conflict":
             return finding
         folders = [folder for place in self._reached.values() for folder in place.local_folders()]
         advice = (
@@ -187,6 +259,19 @@ class _Release:
             f"{phrases.some(folders)} if it holds only rehearsals."
         )
         return replace(finding, message=f"{finding.message} {advice}")
+
+
+def _with_nightly_settings(inputs: Inputs) -> Inputs:
+    if inputs.build.only == "sdist" or inputs.edits.set_version:
+        message = (
+            "--nightly makes wheels and sets their version. Drop --only sdist or --set-version."
+        )
+        raise UsageError("input-invalid", message)
+    return replace(
+        inputs,
+        build=replace(inputs.build, only="wheel"),
+        destinations=tuple(destination.for_nightly() for destination in inputs.destinations),
+    )
 
 
 def _named(files: Sequence[Path]) -> tuple[str, ...]:

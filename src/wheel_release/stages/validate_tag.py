@@ -4,7 +4,7 @@ from typing import Annotated
 from wheel_release.core.declarations import Option, Output
 from wheel_release.core.findings import UsageError
 from wheel_release.core.results import Result
-from wheel_release.project.tags import parse_tag, pushed_tag
+from wheel_release.project.tags import parse_tag, post_release_doubts, pushed_tag
 from wheel_release.stages.options import AllowLocal, Prefix
 
 LIBRARIES = ()
@@ -38,4 +38,4 @@ def run(inputs: Inputs) -> Result[Outputs]:
     tag = parse_tag(text, inputs.prefix, allow_local=inputs.allow_local)
     kind = "pre-release" if tag.version.is_prerelease else "release"
     outputs = Outputs(tag.name, str(tag.version), tag.version.is_prerelease)
-    return Result(outputs, f"{tag.name} is the {kind} {tag.version}")
+    return Result(outputs, f"{tag.name} is the {kind} {tag.version}", post_release_doubts(tag))

@@ -43,3 +43,19 @@ def next_steps(workflow: Path, project: str, repository: Repository | None, tag:
      git tag {tag}
      git push origin {tag}"""
     return Listing("Next steps", text)
+
+
+def next_steps_for_nightlies(
+    workflow: Path, project: str, repository: Repository | None
+) -> Listing:
+    site = f"{repository.owner}.github.io/{repository.name}" if repository else "YOUR_SITE"
+    install = f"pip install --pre {shlex.quote(project or 'PACKAGE')}"
+    text = f"""\
+1. Make the branch gh-pages if there is none, and serve it under Settings > Pages:
+     git push origin "$(git commit-tree "$(git mktree </dev/null)" -m Start)":refs/heads/gh-pages
+2. Commit {workflow.as_posix()} to the default branch, and run it once from the Actions tab.
+3. Install a nightly:
+     {install} --extra-index-url https://{site}/nightly/simple/
+The wheels are kept in that branch, whose history grows. Keep large ones as release assets instead,
+as examples/nightly does."""
+    return Listing("Next steps", text)

@@ -2,27 +2,30 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-from wheel_release.core.findings import Finding, StageError, warning
+from packaging.version import Version
+
+from wheel_release.core.findings import Finding, StageError, error, warning
+from wheel_release.project.build_settings import BuildSettings
 from wheel_release.project.git import Checkout
 from wheel_release.project.versions import python_literals
 from wheel_release.project.versions.readers import (
     Source,
     read_python,
     read_source,
-    setup_cfg_version,
 )
-from wheel_release.system.user_files import dig, read_toml
+from wheel_release.system.user_files import require_small_file
 
 _FROM_GIT = re.compile(
     r"(setuptools|flit|use)[-_]scm|hatch[-_]vcs|(dynamic|git)[-_]versioning|version(eer|ingit)"
     r"|\bpbr\b",
     re.IGNORECASE,
 )
+
+_Delegate = tuple[Path, str | None]  # a file, and its variable if it is a module
 
 
 @dataclass
@@ -34,6 +37,10 @@ class Discovery:
     @property
     def is_empty(self) -> bool:
         return not (self.sources or self.left_to_build or any(f.is_error for f in self.findings))
+
+    @property
+    def version(self) -> Version | None:
+        return self.sources[0].version if self.sources else None
 
     def add(self, path: Path, variable: str | None = None) -> bool:
         """Whether the file states a version, even a wrong one. A module comes with `variable`."""
@@ -50,105 +57,138 @@ class Discovery:
         return source is not None
 
 
-def discover(package_dir: Path) -> Discovery:
+def find_sources(package_dir: Path, named: Sequence[Path]) -> Discovery:
+    """The files that the user named, or else those that can be found."""
+    if not named:
+        return discover(package_dir)
     found = Discovery()
-    pyproject, setup_cfg, setup_py = (
-        package_dir / name for name in ("pyproject.toml", "setup.cfg", "setup.py")
-    )
-    table = read_toml(pyproject) if pyproject.is_file() else {}
-    stated = [found.add(path) for path in (pyproject, setup_cfg, setup_py) if path.is_file()]
-    for path, variable in _delegates(package_dir, table):
-        stated.append(path.is_file() and found.add(path, variable))
-    if version_txt := _nearest_version_txt(package_dir):
-        found.add(version_txt)
-    uses_git = _uses_git(table, setup_py)
-    if not any(stated):
-        is_dynamic = "version" in str(dig(table, "project", "dynamic"))
-        if is_dynamic or dig(table, "tool", "poetry-dynamic-versioning", "enable"):
-            found.left_to_build = pyproject
-        elif setup_cfg.is_file() and setup_cfg_version(setup_cfg):
-            found.left_to_build = setup_cfg
-        elif setup_py.is_file() and (python_literals.passes_version(setup_py) or uses_git):
-            found.left_to_build = setup_py
-    if not uses_git:
-        # With such a tool, `__version__` is a placeholder, or left from an earlier build.
-        for module in _package_modules(package_dir, table):
-            found.add(module, "__version__")
-        if found.is_empty and (cargo := package_dir / "Cargo.toml").is_file():
-            found.add(cargo)
+    for path in named:
+        require_small_file(path)
+        if found.add(path):
+            continue
+        is_build_file = path.name in ("pyproject.toml", "setup.py", "setup.cfg")
+        left_to_build = discover(path.parent).left_to_build if is_build_file else None
+        if left_to_build:
+            found.left_to_build = left_to_build
+        else:
+            message = "It states no version as plain text. Name the file that does."
+            found.findings.append(error("version-source-missing", message, path))
     return found
 
 
-def _uses_git(table: dict[str, Any], setup_py: Path) -> bool:
-    settings = (
-        dig(table, "build-system", "requires"),
-        dig(table, "tool", "scikit-build", "metadata", "version"),
-        setup_py.is_file() and setup_py.read_bytes().decode(errors="replace"),
-    )
-    return bool(
-        any(_FROM_GIT.search(str(setting)) for setting in settings)
-        or dig(table, "tool", "pdm", "version", "source") == "scm"
-        or dig(table, "tool", "poetry-dynamic-versioning", "enable")
-    )
+def discover(package_dir: Path) -> Discovery:
+    settings = BuildSettings(package_dir)
+    found = Discovery()
+    build_files = (settings.pyproject_path, settings.setup_cfg_path, settings.setup_py_path)
+    stated = [found.add(path) for path in build_files if path.is_file()]
+    stated += [found.add(path, name) for path, name in _delegates(settings) if path.is_file()]
+    version_txt = _nearest_version_txt(package_dir)
+    if version_txt:
+        found.add(version_txt)
+    if not any(stated):
+        found.left_to_build = _file_that_leaves_it_to_the_build(settings)
+    if _uses_git(settings):
+        return found  # `__version__` is then a placeholder, or left from an earlier build
+    for module in _package_modules(settings):
+        found.add(module, "__version__")
+    cargo = package_dir / "Cargo.toml"
+    if found.is_empty and cargo.is_file():
+        found.add(cargo)
+    return found
 
 
-def _delegates(package_dir: Path, table: dict[str, Any]) -> Iterator[tuple[Path, str | None]]:
-    """The files that the build configuration takes the version from, each with its variable."""
-    files = dig(table, "tool", "setuptools", "dynamic", "version", "file")
-    attribute = dig(table, "tool", "setuptools", "dynamic", "version", "attr")
-    if (package_dir / "setup.cfg").is_file():
-        kind, _, target = setup_cfg_version(package_dir / "setup.cfg").partition(":")
-        files = target.strip() if kind == "file" else files
-        attribute = target.strip() if kind == "attr" else attribute
+def _file_that_leaves_it_to_the_build(settings: BuildSettings) -> Path | None:
+    if "version" in str(settings.project("dynamic")):
+        return settings.pyproject_path
+    if settings.tool("poetry-dynamic-versioning", "enable"):
+        return settings.pyproject_path
+    if settings.setup_cfg("metadata", "version"):
+        return settings.setup_cfg_path
+    setup_py = settings.setup_py_path
+    if setup_py.is_file() and (python_literals.passes_version(setup_py) or _uses_git(settings)):
+        return setup_py
+    return None
+
+
+def _uses_git(settings: BuildSettings) -> bool:
+    mentions = (
+        *settings.build_requirements,
+        str(settings.tool("scikit-build", "metadata", "version")),
+        settings.setup_code,
+    )
+    if any(map(_FROM_GIT.search, mentions)):
+        return True
+    if settings.tool("pdm", "version", "source") == "scm":
+        return True
+    return bool(settings.tool("poetry-dynamic-versioning", "enable"))
+
+
+def _delegates(settings: BuildSettings) -> Iterator[_Delegate]:
+    """The files that the build configuration takes the version from."""
+    yield from _setuptools_delegates(settings)
+    for tool in ("hatch", "pdm"):
+        path = settings.tool(tool, "version", "path")
+        has_own_pattern = settings.tool(tool, "version", "pattern")
+        if isinstance(path, str) and path.endswith(".py") and not has_own_pattern:
+            yield settings.folder / path, "__version__"
+    if settings.project("version"):
+        return
+    if settings.backend.startswith("flit"):
+        module = settings.tool("flit", "module", "name") or _import_name(settings)
+        for path in _module_files(settings, str(module)):
+            yield path, "__version__"
+    if settings.backend == "maturin":
+        yield Path(os.path.normpath(settings.cargo_manifest)), None
+
+
+def _setuptools_delegates(settings: BuildSettings) -> Iterator[_Delegate]:
+    files = settings.tool("setuptools", "dynamic", "version", "file")
+    attribute = settings.tool("setuptools", "dynamic", "version", "attr")
+    directive, _, target = settings.setup_cfg("metadata", "version").partition(":")
+    if directive == "file":
+        files = target.strip()
+    if directive == "attr":
+        attribute = target.strip()
     for file in files if isinstance(files, list) else [files]:
         if isinstance(file, str):
-            yield Path(os.path.normpath(package_dir / file)), None
+            yield Path(os.path.normpath(settings.folder / file)), None
     if isinstance(attribute, str):
         module, _, variable = attribute.rpartition(".")
-        yield from ((path, variable) for path in _module_files(package_dir, table, module))
-    for tool in ("hatch", "pdm"):
-        settings = dig(table, "tool", tool, "version")
-        path = dig(settings, "path")
-        if isinstance(path, str) and path.endswith(".py") and not dig(settings, "pattern"):
-            yield package_dir / path, "__version__"
-    if dig(table, "project", "version"):
+        for path in _module_files(settings, module):
+            yield path, variable
+
+
+def _import_name(settings: BuildSettings) -> str:
+    return str(settings.project("name") or "").replace("-", "_").lower()
+
+
+def _module_files(settings: BuildSettings, module: str) -> Iterator[Path]:
+    if not module:
         return
-    backend = str(dig(table, "build-system", "build-backend"))
-    if backend.startswith("flit"):
-        module = dig(table, "tool", "flit", "module", "name") or _import_name(table)
-        yield from (
-            (path, "__version__") for path in _module_files(package_dir, table, str(module))
-        )
-    if backend == "maturin":
-        manifest = dig(table, "tool", "maturin", "manifest-path") or "Cargo.toml"
-        yield Path(os.path.normpath(package_dir / str(manifest))), None
-
-
-def _import_name(table: dict[str, Any]) -> str:
-    return str(dig(table, "project", "name") or "").replace("-", "_").lower()
-
-
-def _module_files(package_dir: Path, table: dict[str, Any], module: str) -> Iterator[Path]:
     configured = (
-        dig(table, "tool", "setuptools", "package-dir", ""),
-        dig(table, "tool", "maturin", "python-source"),
+        settings.tool("setuptools", "package-dir", ""),
+        settings.tool("maturin", "python-source"),
     )
+    roots = [root for root in configured if isinstance(root, str)]
     relative = module.replace(".", "/")
-    for root in dict.fromkeys([*(r for r in configured if isinstance(r, str)), "src", "."]):
+    for root in dict.fromkeys([*roots, "src", "."]):
         for path in (f"{root}/{relative}/__init__.py", f"{root}/{relative}.py"):
-            if module and (package_dir / path).is_file():
-                yield package_dir / path
+            if (settings.folder / path).is_file():
+                yield settings.folder / path
 
 
-def _package_modules(package_dir: Path, table: dict[str, Any]) -> Iterator[Path]:
+def _package_modules(settings: BuildSettings) -> Iterator[Path]:
     """Where the project's own package usually keeps `__version__`."""
-    packages = [_import_name(table)]
-    if not packages[0]:
-        inits = [*package_dir.glob("*/__init__.py"), *package_dir.glob("src/*/__init__.py")]
-        packages = [init.parent.name for init in inits if not init.parent.name.startswith("test")]
-    if len(packages) == 1:
+    package = _import_name(settings) or _only_package_in(settings.folder)
+    if package:
         for suffix in ("", ".__about__", ".__version__", "._version", ".version"):
-            yield from _module_files(package_dir, table, packages[0] + suffix)
+            yield from _module_files(settings, package + suffix)
+
+
+def _only_package_in(folder: Path) -> str:
+    inits = [*folder.glob("*/__init__.py"), *folder.glob("src/*/__init__.py")]
+    packages = [init.parent.name for init in inits if not init.parent.name.startswith("test")]
+    return packages[0] if len(packages) == 1 else ""
 
 
 def _nearest_version_txt(package_dir: Path) -> Path | None:

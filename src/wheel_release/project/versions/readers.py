@@ -45,7 +45,7 @@ def read_source(path: Path) -> Source | None:
         table = read_toml(path)
         return _source(path, dig(table, "project", "version") or _poetry_version(table))
     if name.endswith(".cfg"):
-        stated = setup_cfg_version(path)
+        stated = setup_cfg_value(path, "metadata", "version")
         return _source(path, None if stated.startswith(("attr:", "file:")) else stated or None)
     if name.endswith(".py"):
         return read_python(path)
@@ -64,10 +64,6 @@ def _poetry_version(table: object) -> object:
     return dig(table, "tool", "poetry", "version")
 
 
-def setup_cfg_version(path: Path) -> str:
-    return setup_cfg_value(path, "metadata", "version")
-
-
 def setup_cfg_value(path: Path, section: str, key: str) -> str:
     parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=("#", ";"))
     try:
@@ -79,9 +75,8 @@ def setup_cfg_value(path: Path, section: str, key: str) -> str:
 
 
 def _read_plain(path: Path) -> Source | None:
-    lines = [
-        text for line in read_text(path).splitlines() if (text := line.partition("#")[0].strip())
-    ]
+    uncommented = [line.partition("#")[0].strip() for line in read_text(path).splitlines()]
+    lines = [line for line in uncommented if line]
     if len(lines) != 1:
         message = f"The file has {len(lines)} lines of text. Write one version in it, like 1.2.3."
         raise ReleaseError("version-invalid", message, path)
@@ -95,13 +90,21 @@ def _read_cargo(path: Path) -> Source | None:
         return _source(path, dig(manifest, "workspace", "package", "version"))
     if not dig(stated, "workspace"):
         return _source(path, stated)
-    named = dig(manifest, "package", "workspace")
-    folder = path.resolve().parent
-    for place in [folder / named] if isinstance(named, str) else [folder, *folder.parents]:
-        root = Path(os.path.relpath(place / "Cargo.toml"))
-        if root.is_file() and "workspace" in (table := read_toml(root)):
-            if source := _source(root, dig(table, "workspace", "package", "version")):
-                return source
-            break
+    inherited = _workspace_version(path, dig(manifest, "package", "workspace"))
+    if inherited:
+        return inherited
     message = "It inherits its version from a workspace that sets none. Set [workspace.package]."
     raise ReleaseError("version-invalid", message, path)
+
+
+def _workspace_version(member: Path, named_workspace: object) -> Source | None:
+    folder = member.resolve().parent
+    places = [folder, *folder.parents]
+    if isinstance(named_workspace, str):
+        places = [folder / named_workspace]
+    for place in places:
+        root = Path(os.path.relpath(place / "Cargo.toml"))
+        table = read_toml(root) if root.is_file() else {}
+        if "workspace" in table:
+            return _source(root, dig(table, "workspace", "package", "version"))
+    return None

@@ -20,6 +20,14 @@ Prefix = Annotated[
     str,
     Option("What comes before the version in a tag. May be empty.", keeps_empty=True),
 ]
+DetectedPrefix = Annotated[
+    str | None,
+    Option(
+        "What comes before the version in a tag. May be empty. Found as `init` finds it.",
+        keeps_empty=True,
+        fallback="v",
+    ),
+]
 AllowLocal = Annotated[bool, Option("Accept a tag with a local version, such as `v1.2.3+cu128`.")]
 DryRun = Annotated[bool, Option("Show the plan and change nothing.")]
 Replace = Annotated[

@@ -1,0 +1,34 @@
+"""The rule that compares the files with the tag that they are published under."""
+
+from dataclasses import dataclass
+
+from wheel_release.checks.facts import SetFacts
+from wheel_release.checks.rule import Faults, Rules
+from wheel_release.core import phrases
+from wheel_release.project.tags import split_tag
+
+
+@dataclass(frozen=True)
+class TaggedSet:
+    tag: str
+    release: SetFacts
+
+
+rules = Rules(TaggedSet, "The set of files")
+
+
+@rules.warning("tag-version-mismatch")
+def tag_version(tagged: TaggedSet) -> Faults:
+    """A publish stage has a tag, given or pushed, and no file has that tag's version.
+
+    With `--version`, `version-mismatch` applies instead.
+    """
+    split = split_tag(tagged.tag)
+    if not split or tagged.release.settings.version:
+        return
+    versions = {file.name.version for file in tagged.release.files}
+    if not any(split.names(version) for version in versions):
+        yield (
+            f"The tag is {tagged.tag}, but the files have {phrases.some(sorted(versions))}. Check "
+            "that they were built from this tag. To make that an error, pass --version."
+        )
