@@ -42,9 +42,6 @@ class Link:
         return "data-yanked" in self.attributes
 
 
-Entry = Link
-
-
 @dataclass(frozen=True)
 class Page:
     entries: list[Link]

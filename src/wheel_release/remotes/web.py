@@ -25,7 +25,7 @@ from wheel_release.system.parallel import stop_if_abandoned
 
 # Seconds without a byte moving. An index may be silent for minutes while it scans an upload.
 TIMEOUT = 60
-UPLOAD_TIMEOUT = UPLOAD_PATIENCE = 300
+UPLOAD_TIMEOUT = 300
 
 _CHUNK = 1 << 20
 _LONGEST_EXPLANATION = 500
@@ -90,7 +90,7 @@ class UploadSession(Session):
     def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
         with activity.progress(self._label, int(request.headers["Content-Length"])) as advance:
             request.body = _counted(request.body, advance)  # type: ignore[assignment]
-            options |= {"timeout": min(UPLOAD_TIMEOUT, UPLOAD_PATIENCE), "allow_redirects": False}
+            options |= {"timeout": UPLOAD_TIMEOUT, "allow_redirects": False}
             return super().send(request, **options)
 
 
