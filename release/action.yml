@@ -28,7 +28,7 @@ inputs:
     description: Where to write. Nothing in it is deleted.
     default: dist
   only:
-    description: 'Build just one kind. A wheel is then built in the tree, not from the sdist. Choices: `wheel`, `sdist`.'
+    description: 'Build just one kind. A wheel is then built in the tree, not from the sdist. Choices: `sdist`, `wheel`.'
   python:
     description: 'An interpreter to build or test with: a path, a command, or a version such as `3.12`. Default: the job''s `python`. One value a line.'
   build-requires:
@@ -44,7 +44,7 @@ inputs:
   repair-to:
     description: The platform tag to aim for. Implies `repair`.
   repair-exclude:
-    description: A library not to bundle, such as `libcuda.so.1`. Implies `repair`. One value a line.
+    description: A library not to bundle, such as `libtorch.so`. A GPU's driver never is. Implies `repair`. One value a line.
   strip-local:
     description: Remove the local version, such as `+cu128`.
     default: 'false'

@@ -9,7 +9,7 @@ inputs:
     description: Where to write. Nothing in it is deleted.
     default: dist
   only:
-    description: 'Build just one kind. A wheel is then built in the tree, not from the sdist. Choices: `wheel`, `sdist`.'
+    description: 'Build just one kind. A wheel is then built in the tree, not from the sdist. Choices: `sdist`, `wheel`.'
   python:
     description: 'An interpreter to build or test with: a path, a command, or a version such as `3.12`. Default: the job''s `python`. One value a line.'
   build-requires:
@@ -25,7 +25,7 @@ inputs:
   repair-to:
     description: The platform tag to aim for. Implies `repair`.
   repair-exclude:
-    description: A library not to bundle, such as `libcuda.so.1`. Implies `repair`. One value a line.
+    description: A library not to bundle, such as `libtorch.so`. A GPU's driver never is. Implies `repair`. One value a line.
   tool-python:
     description: 'The Python 3.11 or newer that runs wheel-release itself, as a path or a command. Default: one that is installed, or else one that is fetched.'
 outputs:
@@ -71,4 +71,4 @@ runs:
       INPUT_REPAIR: ${{ inputs.repair }}
       INPUT_REPAIR_TO: ${{ inputs.repair-to }}
       INPUT_REPAIR_EXCLUDE: ${{ inputs.repair-exclude }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" build-dist auditwheel build delocate delvewheel filelock patchelf psutil zlib-ng
+    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" build-dist auditwheel build delocate delvewheel filelock patchelf psutil zlib-ng zstandard

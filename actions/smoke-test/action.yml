@@ -57,4 +57,4 @@ runs:
       INPUT_NO_DEPS: ${{ inputs.no-deps }}
       INPUT_REQUIRE: ${{ inputs.require }}
       INPUT_PYTHON: ${{ inputs.python }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" smoke-test psutil zlib-ng
+    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" smoke-test psutil zlib-ng zstandard

@@ -1,17 +1,20 @@
 """Most builds use the tests' own back ends, since an isolated one takes seconds to set up."""
 
 import os
+import re
 import sys
 import tarfile
 import time
 import zipfile
-from pathlib import Path, PurePosixPath
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
+from tests.building.helpers import OIDC, OWN_BACKEND, PURE, SDIST, WHEEL, build, sdist_members
 from tests.support import binaries
 from tests.support.cli import run
-from tests.support.dists import assert_installable, contents, make_wheel
+from tests.support.dists import assert_installable, contents
 from tests.support.projects import (
     COMMIT_TIME,
     FLIT,
@@ -25,30 +28,17 @@ from tests.support.projects import (
 from tests.testbed.tools import require_tool
 from wheel_release.building.backend import names_missing_compiler
 from wheel_release.building.interpreter import find_interpreters
-from wheel_release.building.leftovers import Leftovers
-from wheel_release.building.repair import repair_command
+from wheel_release.building.repair import RepairSettings, repair_command
 from wheel_release.building.reproducible import unpack_sdist
 from wheel_release.core.findings import ReleaseError
+from wheel_release.stages import build_dist
 
-PURE = {"pyproject.toml": SETUPTOOLS + PROJECT, "demo/__init__.py": ""}
-WHEEL, SDIST = "demo-1.2.0-py3-none-any.whl", "demo-1.2.0.tar.gz"
 NATIVE = PURE | {
     "setup.py": "from setuptools import *\nsetup(packages=['demo'], ext_modules=["
     "Extension('demo.ext', ['ext.c'], extra_compile_args=['-g'])])",
     "ext.c": "int f(void) { return 1; }",
 }
-OWN_BACKEND = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
 IDLE = {"pyproject.toml": OWN_BACKEND, "backend.py": "build_sdist = lambda *_: 'demo-1.zip'"}
-
-
-def build(root, *arguments, code=0, env=None):
-    tools = ("--no-isolation", "--python", sys.executable)
-    return run("build-dist", *tools, *arguments, cwd=root, code=code, env=env)
-
-
-def sdist_members(path):
-    with tarfile.open(path) as archive:
-        return {member.name.partition("/")[2]: member for member in archive}
 
 
 def test_an_isolated_build_from_a_sub_folder_with_extra_requirements(tmp_path):
@@ -84,57 +74,6 @@ def test_two_clones_of_a_commit_give_the_same_bytes(tmp_path):
     assert {member.mtime for member in sdist_members(sdist).values()} == {COMMIT_TIME}
     with zipfile.ZipFile(wheel) as archive:
         assert {entry.date_time for entry in archive.infolist()} == {time.gmtime(COMMIT_TIME)[:6]}
-
-
-@pytest.mark.parametrize("only", [[], ["--only", "wheel"]])
-def test_leftovers_neither_get_in_nor_get_lost(tmp_path, only):
-    find_all = "[tool.setuptools.packages.find]\n"
-    commit(
-        tmp_path,
-        PURE | {"pyproject.toml": SETUPTOOLS + PROJECT + find_all, "MANIFEST.in": "graft dist"},
-    )
-    leftovers = {
-        "build/lib/demo/deleted.py": "",
-        "build/notes.txt": "mine",
-        "demo.egg-info/SOURCES.txt": "demo/secret.txt\n",
-        "demo/secret.txt": "",
-        "dist/demo-1.1.0.tar.gz": "old",
-    }
-    before = snapshot(write(tmp_path, leftovers))
-    files = build(tmp_path, *only)["files"]
-    assert [name for name in contents(tmp_path / "dist" / WHEEL) if "-info" not in name] == [
-        "demo/__init__.py"
-    ]
-    if not only:
-        assert set(leftovers) & set(sdist_members(tmp_path / "dist" / SDIST)) == {
-            "demo.egg-info/SOURCES.txt"
-        }
-    assert {path: data for path, data in snapshot(tmp_path).items() if path not in files} == before
-
-
-def test_a_committed_build_folder_and_one_that_a_killed_run_hid(tmp_path):
-    commit(tmp_path, PURE | {"build/lib/demo/deleted.py": ""})
-    write(tmp_path, {".wheel-release-aside/demo.egg-info/mine": "", "demo.egg-info/half-made": ""})
-    build(tmp_path, "--only", "wheel")
-    assert "demo/deleted.py" not in contents(tmp_path / "dist" / WHEEL)
-    assert [path for path in snapshot(tmp_path) if "egg-info" in path] == ["demo.egg-info/mine"]
-
-
-def test_libraries_that_another_tool_put_in_build_lib_stay_in_reach(tmp_path):
-    with Leftovers(write(tmp_path, {"build/lib/libz.so": "z"}), [], []).set_aside():
-        assert (tmp_path / "build/lib/libz.so").is_file()
-        write(tmp_path, {"build/lib/generated.py": ""})
-    assert (tmp_path / "build/lib/libz.so").is_file()
-
-
-def test_the_index_of_an_earlier_rehearsal_is_stale_and_a_committed_one_is_not(tmp_path):
-    wheel = make_wheel(tmp_path / "dist")
-    run("publish-index", wheel, "--to", tmp_path / "fixture")
-    commit(tmp_path)
-    run("publish-index", wheel, "--to", tmp_path / "site")
-    leftovers = Leftovers(tmp_path, [], [])
-    assert leftovers.includes(PurePosixPath("site/simple/demo", WHEEL))
-    assert not leftovers.includes(PurePosixPath("fixture/simple/demo", WHEEL))
 
 
 def test_a_python_may_be_named_as_setup_python_reports_it(monkeypatch):
@@ -192,7 +131,8 @@ def test_a_failing_back_end_cannot_command_the_runner(tmp_path):
     settings = [f"--config-settings={text}" for text in ("a=1", "a=2", "b=c=d")]
     result = build(tmp_path, *settings, code=1, env=env)
     assert "{'a': ['1', '2'], 'b': 'c=d'} i686-pc-windows-msvc" in result.message("build-failed")
-    assert sum(line.lstrip().startswith("::") for line in result.text.splitlines()) == 1
+    commands = re.findall(r"^\s*::(\w+)", result.text, re.MULTILINE)
+    assert [name for name in commands if "group" not in name] == ["error"]
     assert "##[" not in result.text
 
 
@@ -222,15 +162,15 @@ def test_mistakes(tmp_path, files, arguments, finding, cause):
 
 
 @binaries.needs_linux
-def test_repair_bundles_what_is_not_excluded(tmp_path):
+def test_repair_bundles_all_but_the_excluded_and_the_gpu_driver(tmp_path):
     libraries = {
         f"lib/lib{name}.so": binaries.elf(
             source=f"void {name}(void) {{}}", flags=(f"-Wl,-soname,lib{name}.so",)
         )
-        for name in ("mine", "driver")
+        for name in ("mine", "other", "cuda")
     }
-    links = "libraries=['mine', 'driver'], library_dirs=['lib'], extra_compile_args"
-    source = "void mine(void), driver(void); void f(void) { mine(); driver(); }"
+    links = "libraries=['mine', 'other', 'cuda'], library_dirs=['lib'], extra_compile_args"
+    source = "void mine(void), other(void), cuda(void); void f(void) { mine(); other(); cuda(); }"
     setup = NATIVE["setup.py"].replace("extra_compile_args", links)
     write(tmp_path, NATIVE | libraries | {"setup.py": setup, "ext.c": source})
     flags = (
@@ -239,7 +179,7 @@ def test_repair_bundles_what_is_not_excluded(tmp_path):
         "--repair-to",
         "manylinux_2_28_x86_64",
         "--repair-exclude",
-        "libdriver.so",
+        "libother.so",
     )
     assert "libmine.so" in build(tmp_path, *flags, code=1).message("repair-failed")
     (wheel,) = build(tmp_path, *flags, env={"LD_LIBRARY_PATH": tmp_path / "lib"})["files"]
@@ -251,10 +191,63 @@ def test_repair_bundles_what_is_not_excluded(tmp_path):
 
 
 def test_the_repair_tools_of_other_systems_get_their_own_spelling():
-    assert repair_command("darwin", "macosx_11_0_universal2", ["libx"])[-3:] == [
+    assert repair_command("darwin", RepairSettings("macosx_11_0_universal2", ["libx"]))[-3:] == [
         "delocate.cmd.delocate_wheel",
         "--require-archs=arm64,x86_64",
         "--exclude=libx",
     ]
-    command = repair_command("win32", None, ["a.dll", "b.dll"])
-    assert command[-3:] == ["delvewheel", "repair", "--exclude=a.dll;b.dll"]
+    *_, tool, action, exclusions = repair_command("win32", RepairSettings(None, ["a.dll", "b.dll"]))
+    assert (tool, action) == ("delvewheel", "repair")
+    assert exclusions.startswith("--exclude=a.dll;b.dll;")
+    assert "nvcuda.dll" in exclusions.split(";")
+
+
+UNIVERSAL = "macosx-10.13-universal2"
+ARM, INTEL = {"ARCHFLAGS": "-arch arm64"}, {"ARCHFLAGS": "-arch x86_64"}
+
+
+@pytest.mark.parametrize(
+    ("platform", "environ", "wanted"),
+    [
+        (UNIVERSAL, ARM, "macosx-11.0-arm64"),
+        (UNIVERSAL, ARM | {"MACOSX_DEPLOYMENT_TARGET": "14"}, "macosx-14.0-arm64"),
+        (UNIVERSAL, INTEL | {"MACOSX_DEPLOYMENT_TARGET": ""}, "macosx-10.13-x86_64"),
+        (UNIVERSAL, {"ARCHFLAGS": "-arch arm64 -arch x86_64"}, UNIVERSAL),
+        (UNIVERSAL, ARM | {"_PYTHON_HOST_PLATFORM": "macosx-12.0-arm64"}, "macosx-12.0-arm64"),
+        (UNIVERSAL, {"ARCHFLAGS": ""}, None),
+        ("linux-x86_64", ARM | {"_PYTHON_HOST_PLATFORM": ""}, None),
+    ],
+)
+def test_the_host_platform_follows_archflags_on_macos_only(platform, environ, wanted):
+    interpreter = replace(find_interpreters([sys.executable])[0], platform=platform)
+    assert interpreter.platform_variables(environ) == {"_PYTHON_HOST_PLATFORM": wanted}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Python ignores _PYTHON_HOST_PLATFORM there")
+def test_setuptools_under_a_simulated_universal_python_tags_one_architecture(tmp_path, monkeypatch):
+    mac = replace(find_interpreters([sys.executable])[0], platform=UNIVERSAL)
+    monkeypatch.setattr(build_dist, "find_interpreters", lambda _: [mac])
+    setup = "from setuptools import *\nclass Native(Distribution): has_ext_modules = lambda _: 1\n"
+    write(tmp_path, PURE | {"setup.py": f"{setup}setup(distclass=Native)"})
+    (wheel,) = build(tmp_path, "--only", "wheel", env=ARM)["files"]
+    assert wheel.endswith("-macosx_11_0_arm64.whl")
+
+
+def test_a_back_end_gets_no_token_of_ours_and_may_print_any_character(tmp_path):
+    backend = "import os\ndef build_sdist(*_, **__):\n"
+    backend += "    print('\\u2713', [name for name in os.environ if name.endswith('_TOKEN')])\n"
+    write(tmp_path, {"pyproject.toml": OWN_BACKEND, "backend.py": f"{backend}    os._exit(1)"})
+    env = OIDC | {"GITHUB_TOKEN": "for-sccache", "PYTHONIOENCODING": "cp1252"}
+    message = build(tmp_path, code=1, env=env).message("build-failed")
+    assert "✓" in message
+    assert "GITHUB_TOKEN" in message
+    assert "ACTIONS_" not in message
+
+
+@pytest.mark.parametrize(
+    ("error", "code", "finding"), [("ENOSPC", 3, "disk-full"), ("EACCES", 1, "build-failed")]
+)
+def test_a_full_disk_under_a_back_end_is_not_the_releases_fault(tmp_path, error, code, finding):
+    backend = f"import errno, os\nraise OSError(errno.{error}, os.strerror(errno.{error}))"
+    write(tmp_path, {"pyproject.toml": OWN_BACKEND, "backend.py": backend})
+    assert build(tmp_path, code=code).ids() == [finding]

@@ -1,27 +1,29 @@
+import os
 import socket
 import sys
 
+import psutil
 import pytest
 
-from tests.support.cli import run
+from tests.building.helpers import OIDC, smoke
 from tests.support.dists import make_sdist, make_wheel
-from tests.support.projects import write
+from tests.support.projects import FLIT, write
 from wheel_release.building.interpreter import find_interpreters
 from wheel_release.building.venv import Environment
+from wheel_release.system import process, shell
 from wheel_release.wheels.modules import top_level_imports
 
 ELSEWHERE = "cp27-cp27m-linux_s390x"
-
-
-def smoke(root, *arguments, code=0, env=None):
-    return run("smoke-test", "--python", sys.executable, *arguments, cwd=root, code=code, env=env)
+LFS_POINTER = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 9\n"
 
 
 def test_the_source_tree_is_out_of_reach_and_all_faults_are_reported(tmp_path):
     files = {"demo/__init__.py": "import demo.sub"}
     write(tmp_path, files | {"demo/sub.py": ""})
-    make_wheel(tmp_path / "dist", files=files | {f"demo/cubins/{n}.cubin": "" for n in range(99)})
-    require = ("--require", "demo/cubins/**/*.cubin:100")
+    data = {f"demo/data/{n}.bin": "" for n in range(98)}
+    data |= {"demo/data/pointer.bin": LFS_POINTER, "demo/data/quote.bin": f"See:\n{LFS_POINTER}"}
+    make_wheel(tmp_path / "dist", files=files | data | {"demo/data/empty.cubin": ""})
+    require = ("--require", "demo/data/**/*bin:100")
     result = smoke(tmp_path, *require, code=1, env={"PYTHONPATH": tmp_path})
     assert "No module named 'demo.sub'" in result.message("import-failed")
     assert "99 files, and at least 100" in result.message("required-files-missing")
@@ -47,14 +49,52 @@ def test_siblings_satisfy_each_other_and_other_platforms_are_skipped(tmp_path):
     assert "imported kernels" in result.stderr
 
 
-def test_an_sdist_and_a_test_command(tmp_path):
-    make_sdist(root := tmp_path / "a project")
-    check = "import demo, iniconfig, sys; sys.exit(f'value {demo.VALUE}')"
-    write(root, {"check.py": check})
+CHECK = """
+import os, pathlib, subprocess, sys
+import demo, iniconfig
+print("\\u2713", demo.VALUE, [name for name in os.environ if name.startswith("ACTIONS_")])
+child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(300)"])
+pathlib.Path(__file__).with_name("pid").write_text(str(child.pid))
+sys.exit(7)
+"""
+
+
+def test_an_sdist_and_a_test_command_get_no_token_and_leave_nothing_behind(tmp_path):
+    root = write(tmp_path / "a project", {"check.py": CHECK})
+    make_sdist(root)
     command = ("--test-command", "python {project}/check.py", "--test-requires", "iniconfig")
-    result = smoke(root, ".", *command, "--require", "demo/*.py", code=1)
+    env = OIDC | {"PIP_CACHE_DIR": tmp_path / "cache", "PYTHONIOENCODING": "cp1252"}
+    result = smoke(root, ".", *command, "--require", "demo/*.py", code=1, env=env)
     assert result.ids() == ["test-failed"]
-    assert result.message("test-failed").endswith("value 1")
+    assert result.message("test-failed").endswith("✓ 1 []")
+    assert not list((tmp_path / "cache").rglob("*.whl"))
+    pid = int((root / "pid").read_text())
+    assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+
+
+def test_an_sdist_that_builds_another_version(tmp_path):
+    project = '[project]\nname = "demo"\ndescription = "A demo"\ndynamic = ["version"]\n'
+    files = {"pyproject.toml": FLIT + project, "demo/__init__.py": "__version__ = '0.0.0'"}
+    make_sdist(tmp_path / "dist", files=files)
+    message = smoke(tmp_path, code=1).message("installed-version-mismatch")
+    assert "demo 1.2.0, but pip installed version 0.0.0" in message
+
+
+@pytest.mark.skipif(os.name != "nt", reason="batch files are for cmd")
+def test_a_batch_file_without_call_does_not_end_the_command(tmp_path):
+    write(tmp_path, {"tool.cmd": "@echo tool %WORD%\r\n", "bad.bat": "@exit /b 4\r\n"})
+    lines = ["set WORD=one", "tool.cmd", "if 1==1 (", "echo two", ")", "bad.bat", "echo three"]
+    (scratch := tmp_path / "a (scratch) folder").mkdir()
+    finished = process.run(shell.command("\n".join(lines), scratch), cwd=tmp_path)
+    assert {"tool one", "two"} <= set(map(str.strip, finished.output.splitlines()))
+    assert "three" not in finished.output
+    assert finished.exit_code == 4
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_full_disk_under_pip_is_not_the_releases_fault(tmp_path):
+    make_wheel(tmp_path / "dist")
+    assert smoke(tmp_path, code=3, env={"PIP_REPORT": "/dev/full"}).ids() == ["disk-full"]
 
 
 def test_a_dependency_that_cannot_be_had(tmp_path):

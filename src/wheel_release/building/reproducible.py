@@ -2,49 +2,46 @@
 
 import gzip
 import os
-import posixpath
+import re
 import shutil
 import tarfile
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from hashlib import sha256
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
-from wheel_release.core import activity, phrases
+from wheel_release.building.aside import ASIDE
+from wheel_release.building.source_tree import SourceTree
 from wheel_release.core.findings import Finding, ReleaseError, UsageError
 from wheel_release.project.git import Checkout
 from wheel_release.system import locks
 from wheel_release.wheels.editing import rewrite
 from wheel_release.wheels.editing.plan import Plan
-from wheel_release.wheels.sdist import open_sdist
+from wheel_release.wheels.sdist import link_escapes, open_sdist
 from wheel_release.wheels.wheel import Wheel
 
 _TIME_WITHOUT_GIT = 946684800  # 2000-01-01
 
-IsStale = Callable[[PurePosixPath], bool]
 
-
-def source_date(package_dir: Path) -> int:
-    if text := os.environ.get("SOURCE_DATE_EPOCH", "").strip():
-        if not (text.isascii() and text.isdigit() and int(text[:11]) < 1 << 32):
-            message = f"SOURCE_DATE_EPOCH is {text!r}. Set it to seconds since 1970, or unset it."
-            raise UsageError("input-invalid", message)
-        return int(text)
-    checkout = Checkout.around(package_dir)
-    return (checkout and checkout.commit_time()) or _TIME_WITHOUT_GIT
+def source_date(checkout: Checkout | None) -> int:
+    text = os.environ.get("SOURCE_DATE_EPOCH", "").strip()
+    if not text:
+        commit_time = checkout.commit_time() if checkout else None
+        return commit_time or _TIME_WITHOUT_GIT
+    if not re.fullmatch(r"[0-9]{1,10}", text) or int(text) >= 1 << 32:
+        message = f"SOURCE_DATE_EPOCH is {text!r}. Set it to seconds since 1970, or unset it."
+        raise UsageError("input-invalid", message)
+    return int(text)
 
 
 @contextmanager
-def work_folder(package_dir: Path) -> Iterator[Path]:
+def work_folder(tree: SourceTree) -> Iterator[Path]:
     """The same path for each build of a commit, since compilers write paths into binaries."""
-    key = str(package_dir.resolve())
-    if (checkout := Checkout.around(package_dir)) and (commit := checkout.commit_of("HEAD")):
-        key = f"{commit}/{package_dir.resolve().relative_to(checkout.root).as_posix()}"
     user = os.getuid() if hasattr(os, "getuid") else ""
-    name = f"wheel-release-{sha256(os.fsencode(f'{user}/{key}')).hexdigest()[:12]}"
-    folder = Path(tempfile.gettempdir(), name)
+    digest = sha256(os.fsencode(f"{user}/{_identity(tree)}")).hexdigest()
+    folder = Path(tempfile.gettempdir(), f"wheel-release-{digest[:12]}")
     with locks.held(folder.with_suffix(".lock"), waiting_for="another build of this project"):
         try:
             shutil.rmtree(folder, ignore_errors=True)  # after a run that was killed
@@ -54,16 +51,23 @@ def work_folder(package_dir: Path) -> Iterator[Path]:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def normalise_wheel(built: Path, target: Path, timestamp: int, is_stale: IsStale) -> list[Finding]:
+def _identity(tree: SourceTree) -> str:
+    """The same in every clone."""
+    commit = tree.checkout.commit_of("HEAD") if tree.checkout else None
+    if not tree.checkout or not commit:
+        return str(tree.root)
+    return f"{commit}/{tree.root.relative_to(tree.checkout.root).as_posix()}"
+
+
+def normalise_wheel(built: Path, target: Path, timestamp: int) -> list[Finding]:
     wheel = Wheel(built)
-    stale = [name for name in wheel.files if is_stale(PurePosixPath(name))]
-    _say_left_out(built, stale)
-    plan = Plan(wheel, wheel.name, removed=set(stale), timestamp=timestamp)
+    aside = {member.name for member in wheel.members if _is_aside(member.name)}
+    plan = Plan(wheel, wheel.name, removed=aside, timestamp=timestamp)
     rewrite.write(plan, rewrite.verify(wheel), target)
     return plan.findings
 
 
-def normalise_sdist(built: Path, target: Path, timestamp: int, is_stale: IsStale) -> None:
+def normalise_sdist(built: Path, target: Path, timestamp: int) -> None:
     # Members are read out of order, which is slow through gzip.
     with tempfile.TemporaryFile(dir=built.parent) as plain:
         with gzip.open(built) as compressed:
@@ -75,18 +79,14 @@ def normalise_sdist(built: Path, target: Path, timestamp: int, is_stale: IsStale
             gzip.GzipFile("", "wb", 6, file, mtime=timestamp) as stream,
             tarfile.open(fileobj=stream, mode="w", format=tarfile.PAX_FORMAT) as output,
         ):
-            stale = []
             for member in sorted(source, key=lambda member: member.name.split("/")):
-                if is_stale(PurePosixPath(member.name.partition("/")[2])):
-                    stale.append(member.name)
-                else:
+                if not _is_aside(member.name):
                     _add_plainly(source, member, output, timestamp)
-    _say_left_out(built, stale)
 
 
-def _say_left_out(built: Path, stale: list[str]) -> None:
-    if stale:
-        activity.say(f"Left out of {built.name}, as old output: {phrases.some(stale, 5)}")
+def _is_aside(member_name: str) -> bool:
+    """The one thing that is taken out: our own folder, should a back end pack even that."""
+    return ASIDE in member_name.split("/")
 
 
 def _add_plainly(
@@ -116,9 +116,7 @@ def unpack_sdist(sdist: Path, folder: Path) -> Path:
 
 
 def _require_link_inside(sdist: Path, member: tarfile.TarInfo) -> None:
-    top = member.name.partition("/")[0]
-    target = posixpath.normpath(posixpath.join(posixpath.dirname(member.name), member.linkname))
-    if member.issym() and target.partition("/")[0] != top:
+    if link_escapes(member):
         message = (
             f"{member.name} is a link to {member.linkname}, which is outside the sdist, so no one "
             "can build from it. Copy the file in or leave it out, or pass --only wheel."

@@ -1,115 +1,150 @@
 """Installs one file into a fresh environment, and tries it as a user would."""
 
-import os
-import shlex
-import subprocess
-from collections.abc import Callable, Iterator, Sequence
+import shutil
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from packaging.utils import canonicalize_name
+from packaging.utils import canonicalize_version
 
+from wheel_release.building.installed import Installed
+from wheel_release.building.load_checks import LoadChecks
+from wheel_release.building.loading import Loader
 from wheel_release.building.venv import Environment
-from wheel_release.core import activity, phrases
+from wheel_release.core import activity
 from wheel_release.core.findings import Finding, error
-from wheel_release.system import process
+from wheel_release.system import process, shell
 from wheel_release.wheels.distribution import Distribution
-from wheel_release.wheels.modules import top_level_imports
-from wheel_release.wheels.record import Record
+from wheel_release.wheels.gpu.reading import is_broken_kernel_file
+from wheel_release.wheels.lfs import is_lfs_pointer_file
 from wheel_release.wheels.required import RequiredFiles, shortfalls
 
-_IMPORT = "import importlib, sys; importlib.import_module(sys.argv[1])"
 
-
-@dataclass(frozen=True)
-class Trial:
-    file: Distribution
-    siblings: Sequence[Distribution]  # one for each other project of the release
+@dataclass(frozen=True, kw_only=True)
+class TrialSettings:
     imports: Sequence[str]
     require: Sequence[RequiredFiles]
     test_command: str | None
     test_requires: Sequence[str]
     with_dependencies: bool
 
-    def run(self, environment: Environment, done: Callable[[str], None]) -> Iterator[Finding]:
-        """`done` hears of each step that passed."""
+
+class Trial:
+    """`passed` collects a few words for each step that did."""
+
+    def __init__(
+        self, file: Distribution, settings: TrialSettings, environment: Environment
+    ) -> None:
+        self._file = file
+        self._settings = settings
+        self._environment = environment
         # An empty current folder keeps the source tree out of reach.
-        (away := environment.folder / "empty").mkdir()
-        if failure := self._install(environment):
+        self._empty_folder = environment.folder / "empty"
+        self._empty_folder.mkdir()
+        self.passed: list[str] = []
+
+    def run(self, siblings: Sequence[Distribution]) -> Iterator[Finding]:
+        """`siblings` has one file for each other project of the release."""
+        failure = self._install(siblings)
+        if failure:
             yield failure
             return
-        done("installed")
-        paths = self._installed_paths(environment)
-        for message in shortfalls(self.require, self.file.name.project, paths):
-            yield error("required-files-missing", f"Once installed, {message}", self.file.path)
-        imported = []
-        for module in self.imports or top_level_imports(paths):
-            activity.say(f"Importing {module}")
-            command = [str(environment.python), "-I", "-c", _IMPORT, module]
-            finished = process.run_logged(command, cwd=away, env=environment.variables)
-            if finished.ok:
-                imported.append(module)
-            else:
-                cause = (
-                    f"import {module} fails once installed. Package what it lacks, or declare it"
-                )
-                yield self._failure(error("import-failed", cause), finished)
-        if imported:
-            done(f"imported {phrases.some(imported, 5)}")
-        if self.test_command:
-            yield from self._test(self.test_command, environment, away, done)
+        installed = Installed.find(self._environment, self._file.name.project)
+        yield from self._compare_version(installed)
+        if not installed:
+            return
+        self.passed.append("installed")
+        yield from self._count_required(installed)
+        yield from self._load(installed)
+        if self._settings.test_command:
+            yield from self._test(self._settings.test_command)
 
-    def _failure(self, finding: Finding, finished: process.Finished) -> Finding:
-        detail = finished.tail(8) or f"It exited with {finished.exit_code}, and printed nothing."
-        return error(finding.id, f"{finding.message}.\n{detail}", self.file.path)
-
-    def _install(self, environment: Environment) -> Finding | None:
+    def _install(self, siblings: Sequence[Distribution]) -> Finding | None:
         # A constraint makes pip take a sibling if it is needed, and never the index's namesake.
-        constraints = environment.folder / "siblings.txt"
-        pins = (f"{s.name.project} @ {s.path.absolute().as_uri()}\n" for s in self.siblings)
+        constraints = self._environment.folder / "siblings.txt"
+        pins = [f"{file.name.project} @ {self._for_pip(file).as_uri()}\n" for file in siblings]
         constraints.write_text("".join(pins), encoding="utf-8")
         options = ["--constraint", str(constraints)]
-        scope = [] if self.with_dependencies else ["--no-deps"]
-        finished = environment.install([*options, *scope, self.file.path.absolute()])
-        cause = "pip cannot install it. See why below"
-        if not self.file.name.wheel:
-            cause += ". An sdist must build alone, with just the requirements that it declares"
-        if finished.ok and self.test_requires:
-            finished = environment.install([*options, *self.test_requires])
-            cause = "pip cannot install the --test-requires. Check their names and versions"
-        return None if finished.ok else self._failure(error("install-failed", cause), finished)
-
-    def _installed_paths(self, environment: Environment) -> list[str]:
-        for folder in environment.site_folders():
-            for record in folder.glob("*.dist-info/RECORD"):
-                project = record.parent.stem.rpartition("-")[0]
-                if canonicalize_name(project) == self.file.name.project:
-                    rows = Record.parse(record.read_bytes()).rows
-                    return [path for path in rows if (folder / path).is_file()]
-        return []
-
-    def _test(
-        self, text: str, environment: Environment, away: Path, done: Callable[[str], None]
-    ) -> Iterator[Finding]:
-        activity.say(f"Running {text}")
-        command = _shell_command(text, environment.folder)
-        finished = process.run_logged(command, cwd=away, env=environment.variables)
+        scope = [] if self._settings.with_dependencies else ["--no-deps"]
+        finished = self._environment.install([*options, *scope, self._for_pip(self._file)])
+        cause = "pip cannot install it. See why below."
+        if not self._file.name.wheel:
+            cause += " An sdist must build alone, with just the requirements that it declares."
+        if finished.ok and self._settings.test_requires:
+            finished = self._environment.install([*options, *self._settings.test_requires])
+            cause = "pip cannot install the --test-requires. Check their names and versions."
         if finished.ok:
-            done("passed the test command")
+            return None
+        return error("install-failed", f"{cause}\n{_detail(finished)}", self._file.path)
+
+    def _for_pip(self, file: Distribution) -> Path:
+        """pip caches the wheel of an sdist only when its name looks like NAME-VERSION.
+
+        So this one is built afresh and not kept, while downloads are cached as usual.
+        """
+        if file.name.wheel:
+            return file.path.absolute()
+        copy = self._environment.folder / "sdists" / file.name.project / "sdist.tar.gz"
+        copy.parent.mkdir(parents=True)
+        return shutil.copyfile(file.path, copy)
+
+    def _compare_version(self, installed: Installed | None) -> Iterator[Finding]:
+        name = self._file.name
+        version = canonicalize_version(name.version)
+        if installed and canonicalize_version(installed.version) == version:
+            return
+        found = f"version {installed.version}" if installed else "a project of another name"
+        if name.wheel:
+            remedy = "Check its metadata, and that no requirement asks for another version."
         else:
-            cause = (
-                f"The test command exited with {finished.exit_code}. It runs in an empty folder: "
-                "write {project}/tests for a path in the current one"
-            )
-            yield self._failure(error("test-failed", cause), finished)
+            remedy = "An sdist has no git history: its build must read PKG-INFO or a packed file."
+        message = f"The file is {name.project} {name.version}, but pip installed {found}. {remedy}"
+        yield error("installed-version-mismatch", message, self._file.path)
+
+    def _count_required(self, installed: Installed) -> Iterator[Finding]:
+        if not self._settings.require:
+            return
+        paths = [path for path in installed.paths if not _is_placeholder(installed.folder / path)]
+        note = ""
+        if len(paths) < len(installed.paths):
+            note = " Git LFS pointers and broken kernel files do not count."
+        for message in shortfalls(self._settings.require, self._file.name.project, paths):
+            message = f"Once installed, {message}{note}"
+            yield error("required-files-missing", message, self._file.path)
+
+    def _load(self, installed: Installed) -> list[Finding]:
+        checks = LoadChecks(
+            installed,
+            Loader(self._environment, self._empty_folder),
+            self._file.path,
+            with_dependencies=self._settings.with_dependencies,
+        )
+        findings = checks.run(self._settings.imports)
+        self.passed += checks.passed
+        return findings
+
+    def _test(self, text: str) -> Iterator[Finding]:
+        activity.say(f"Running {text}")
+        text = text.replace("{project}", shell.quote(Path.cwd()))
+        finished = process.run_logged(
+            shell.command(text, self._environment.folder),
+            cwd=self._empty_folder,
+            env=self._environment.variables,
+            end_background=True,
+        )
+        if finished.ok:
+            self.passed.append("passed the test command")
+            return
+        message = (
+            f"The test command exited with {finished.exit_code}. It runs in an empty folder: "
+            f"write {{project}}/tests for a path in the current one.\n{_detail(finished)}"
+        )
+        yield error("test-failed", message, self._file.path)
 
 
-def _shell_command(text: str, scratch: Path) -> process.Command:
-    """The first line that fails ends the command."""
-    if os.name != "nt":
-        return ["sh", "-ec", text.replace("{project}", shlex.quote(str(Path.cwd())))]
-    lines = text.replace("{project}", subprocess.list2cmdline([Path.cwd()])).splitlines()
-    script = scratch / "test.cmd"
-    body = "".join(f"{line}\n@if %errorlevel% neq 0 exit /b %errorlevel%\n" for line in lines)
-    script.write_text(f"@chcp 65001 >nul\n{body}", encoding="utf-8")
-    return ["cmd", "/d", "/c", script]
+def _is_placeholder(path: Path) -> bool:
+    return is_lfs_pointer_file(path) or is_broken_kernel_file(path)
+
+
+def _detail(finished: process.Finished) -> str:
+    return finished.tail(8) or f"It exited with {finished.exit_code}, and printed nothing."

@@ -16,10 +16,27 @@ from wheel_release.system import process
 _LEAKS = ("PYTHONPATH", "PYTHONHOME", "PIP_TARGET", "PIP_PREFIX", "PIP_ROOT", "PIP_PYTHON")
 _PIP_WITH_PYTHON_OPTION = Version("22.3")
 # An older pip knows neither manylinux_2_28 nor a file as a constraint. Python 3.10 brings a newer.
-_PIP_THAT_SERVES = "pip>=21.1"
+_OLDEST_PIP = "pip>=21.1"
 _INDEX_DOWN = re.compile(
     r"Retry\(total=0|Max retries exceeded|ReadTimeoutError|HTTP error (5\d\d|429)|too many 5\d\d"
 )
+_DISK_FULL = re.compile(
+    r"No space left on device|Dis[ck] quota exceeded|not enough space on the disk"
+    r"|\[Errno (27|28|122)\]|\[WinError 112\]",
+    re.IGNORECASE,
+)
+# On Windows, Python writes the locale's code page to a pipe, and fails on what that lacks.
+READABLE_OUTPUT = {"PYTHONIOENCODING": "utf-8:surrogateescape", "PYTHONUNBUFFERED": "1"}
+
+
+def stop_if_disk_full(finished: process.Finished) -> None:
+    """Then neither the release nor the call is at fault, and running again can help."""
+    if finished.ok:
+        return
+    for line in finished.output.splitlines():
+        if _DISK_FULL.search(line):
+            message = "The disk is full. Free some space, or set TMPDIR to a larger disk."
+            raise ServiceError("disk-full", f"{message}\n{line.strip()}")
 
 
 class Environment:
@@ -34,13 +51,15 @@ class Environment:
             "VIRTUAL_ENV": str(folder),
             "PIP_USER": "0",
             "PIP_DISABLE_PIP_VERSION_CHECK": "1",
-            "PYTHONUNBUFFERED": "1",
+            "_PYTHON_HOST_PLATFORM": None,  # pip is to install what runs here
+            **READABLE_OUTPUT,
         }
         with_pip = with_pip or interpreter.pip < _PIP_WITH_PYTHON_OPTION
         self._pip_host = self.python if with_pip else interpreter.path
         self._pip_options = [] if with_pip else ["--python", str(self.python)]
         venv = [str(interpreter.path), "-I", "-m", "venv", *([] if with_pip else ["--without-pip"])]
         made = process.run([*venv, folder], env=self.variables)
+        stop_if_disk_full(made)
         if not made.ok:
             message = f"{interpreter} cannot make a virtual environment. On Debian and Ubuntu, "
             message += f"install python3-venv.\n{made.tail()}"
@@ -49,16 +68,18 @@ class Environment:
             self._renew_pip(interpreter)
 
     def _renew_pip(self, interpreter: Interpreter) -> None:
-        if not (finished := self.install(["--quiet", _PIP_THAT_SERVES])).ok:
-            message = f"{interpreter} brings a pip that is too old, and {_PIP_THAT_SERVES} cannot "
+        finished = self.install(["--quiet", _OLDEST_PIP])
+        if not finished.ok:
+            message = f"{interpreter} brings a pip that is too old, and {_OLDEST_PIP} cannot "
             message += f"be installed. Name a newer Python with --python.\n{finished.tail(4)}"
             raise UsageError("python-lacks-venv", message, interpreter.path)
 
     def install(self, arguments: Sequence[str | Path]) -> process.Finished:
         """Raises only when the index is at fault."""
-        pip = [str(self._pip_host), "-I", "-m", "pip", *self._pip_options]
+        pip = [str(self._pip_host), "-I", "-X", "utf8", "-m", "pip", *self._pip_options]
         install = ["install", "--no-input", "--no-compile", "--progress-bar", "off"]
         finished = process.run_logged([*pip, *install, *arguments], env=self.variables)
+        stop_if_disk_full(finished)
         if not finished.ok and _INDEX_DOWN.search(finished.output):
             message = f"pip could not reach its index. Run again.\n{finished.tail(4)}"
             raise ServiceError("install-index-unreachable", message)
@@ -73,11 +94,16 @@ class Environment:
         code = "import sysconfig; found = list(map(sysconfig.get_path, ['purelib', 'platlib']))"
         return list(map(Path, self._ask(self.python, code)))
 
+    def extension_suffixes(self) -> list[str]:
+        code = "from importlib.machinery import EXTENSION_SUFFIXES as found"
+        return self._ask(self.python, code)
+
     def _ask(self, python: Path, code: str) -> list[str]:
-        """Through a file: an Intel Mac's tags are more than we keep of a program's output."""
+        """Through a file, since a `.pth` file may print anything as Python starts."""
         answer = self.folder / "answer.json"
         write = "import json, pathlib, sys; pathlib.Path(sys.argv[1]).write_text(json.dumps(found))"
         finished = process.run([python, "-I", "-c", f"{code}; {write}", answer], env=self.variables)
+        stop_if_disk_full(finished)
         if not finished.ok:
             message = f"This Python or its pip is broken. Name another.\n{finished.tail(4)}"
             raise UsageError("python-lacks-venv", message, python)

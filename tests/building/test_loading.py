@@ -1,0 +1,151 @@
+"""Scripts and extension modules. Each test has one wheel, since each install takes seconds."""
+
+import sysconfig
+
+import pytest
+
+from tests.building.helpers import smoke
+from tests.support import binaries
+from tests.support.dists import make_wheel
+from wheel_release.building import loading
+from wheel_release.system.process import Finished
+
+SUFFIX = sysconfig.get_config_var("EXT_SUFFIX")
+# Enough of Python's C API to make an empty module, with no headers.
+MODULE = """
+void *PyModuleDef_Init(void *);
+static struct {{ long head[5]; const char *name; long rest[7]; }} definition = {{{{1}}, "{name}"}};
+{declarations}
+void *PyInit_{name}(void) {{ {body}; return PyModuleDef_Init(&definition); }}
+"""
+CRASH = {"body": "*(volatile int *)0 = 1"}
+UNDEFINED = {"declarations": "void gone(void);", "body": "gone()"}
+
+
+def extension(name, *, needs="", body="", declarations="", flags=()):
+    source = MODULE.format(name=name, body=body, declarations=declarations)
+    libraries = ((needs, None),) if needs else ()
+    return {f"demo/{name}{SUFFIX}": binaries.elf(source=source, needs=libraries, flags=flags)}
+
+
+def library(name):
+    return binaries.elf(source="void f0(void) {}", flags=(f"-Wl,-soname,{name}",))
+
+
+def verdicts(result):
+    """The severity for each module that a finding is about."""
+    assert set(result.ids()) == {"extension-failed"}
+    return {finding["message"].split()[1]: finding["severity"] for finding in result["findings"]}
+
+
+def wheel_with_scripts(tmp_path, scripts, files, headers=()):
+    entry_points = "[console_scripts]\n" + "".join(f"{line}\n" for line in scripts)
+    files = {"demo/__init__.py": "", **files}
+    info = {"entry_points.txt": entry_points}
+    make_wheel(tmp_path / "dist", files=files, dist_info=info, headers=headers)
+
+
+def test_every_script_is_loaded_and_none_is_run(tmp_path):
+    scripts = [
+        "sound = demo.cli:start",
+        "nested = demo.cli:App.run",
+        "renamed = demo.cli:launch",
+        "constant = demo.cli:VALUE",
+        "unpacked = demo.gone:main",
+        "undeclared = demo.needy:main",
+        "extra = demo.needy:main [web]",
+        "eager = demo.eager:main",
+    ]
+    files = {
+        "demo/cli.py": "VALUE = 1\ndef start(): raise SystemExit(1)\nclass App: run = start",
+        "demo/needy.py": "import not_installed",
+        "demo/eager.py": "raise SystemExit(0)",
+    }
+    wheel_with_scripts(tmp_path, scripts, files, ["Provides-Extra: dev"])
+    result = smoke(tmp_path, code=1)
+    assert "loaded 2 scripts" in result.stderr
+    assert "has no attribute 'launch'" in result.message("script-failed")
+    messages = {f["message"].split("script ")[1].split()[0]: f for f in result["findings"]}
+    assert {name: finding["severity"] for name, finding in messages.items()} == {
+        **dict.fromkeys(["renamed", "constant", "unpacked", "undeclared"], "error"),
+        **dict.fromkeys(["extra", "eager"], "warning"),
+    }
+
+
+def test_what_an_extra_brings_is_optional_except_to_the_main_package(tmp_path):
+    extra = ["Provides-Extra: web", "Requires-Dist: web-kit; extra == 'web'"]
+    files = {"demo/web.py": "import web_kit", "demod.py": "import web_kit"}
+    wheel_with_scripts(tmp_path, ["serve = demo.web:main"], files, extra)
+    assert smoke(tmp_path).ids("warning") == ["import-failed", "script-failed"]
+    wheel_with_scripts(tmp_path, [], {"demo/__init__.py": "import web_kit", "demod.py": ""}, extra)
+    assert smoke(tmp_path, code=1).ids("error") == ["import-failed"]
+
+
+@binaries.needs_linux
+def test_an_extension_is_an_error_only_when_the_package_needs_it(tmp_path):
+    files = {
+        "demo/__init__.py": "try:\n    from . import _speedups\nexcept ImportError:\n    pass",
+        "demo/api.py": "from . import _inner, _misnamed, _sound",
+        "demo/_inner.py": "import demo._crashes, demo._unbundled\nfrom ._cuda import *",
+        "demo/later.py": "def call():\n    from . import _lazy, _plugin",
+        "demo/tests/test_it.py": "from .. import _for_tests",
+        "demo.libs/libfar.so": library("libfar.so"),
+        f"demo/no_module{SUFFIX}": library("no_module"),
+        "demo/_other.cpython-27-x86_64-linux-gnu.so": "for another Python",
+        f"demo/empty{SUFFIX}": "",
+        **extension("_sound"),
+        **extension("_for_ctypes", body="return 0"),
+        f"demo/_misnamed{SUFFIX}": library("misnamed"),
+        **extension("_reaches", needs="libfar.so", flags=("-Wl,-rpath,$ORIGIN/../demo.libs",)),
+        **extension("_unreachable", needs="libfar.so"),
+        **extension("_unbundled", needs="libnowhere.so.1"),
+        **extension("_plugin", needs="libnowhere.so.1"),
+        **extension("_cuda", needs="libcudart.so.99"),
+        **extension("_crashes", **CRASH),
+        **extension("_for_tests", **CRASH),
+        **extension("_speedups", **UNDEFINED),
+        **extension("_lazy", **UNDEFINED),
+    }
+    make_wheel(tmp_path / "dist", tag="py3-none-linux_x86_64", files=files)
+    result = smoke(tmp_path, code=1)
+    broken = ["_unreachable", "_unbundled", "_crashes", "_lazy", "_misnamed", "empty"]
+    doubtful = ["_plugin", "_cuda", "_for_tests", "_speedups"]
+    assert verdicts(result) == {
+        **{f"demo.{name}": "error" for name in broken},
+        **{f"demo.{name}": "warning" for name in doubtful},
+    }
+    assert "libfar.so is in the wheel, but not on its RUNPATH" in result.message("extension-failed")
+    assert "loaded 2 extension modules" in result.stderr
+
+
+@binaries.needs_linux
+def test_a_library_may_be_loaded_first_and_a_hang_is_ended(tmp_path, monkeypatch):
+    monkeypatch.setattr(loading, "MODULE_SECONDS", 2)
+    preload = "import ctypes, os\nctypes.CDLL(os.path.dirname(__file__) + '/libs/libfar.so')\n"
+    files = {
+        "demo/__init__.py": "",
+        "demo/api.py": f"{preload}from . import _core",
+        "demo/slow.py": "from . import _hangs",
+        "demo/libs/libfar.so": library("libfar.so"),
+        **extension("_core", needs="libfar.so"),
+        **extension("_hangs", declarations="int pause(void);", body="for (;;) pause()"),
+    }
+    make_wheel(tmp_path / "dist", tag="py3-none-linux_x86_64", files=files)
+    result = smoke(tmp_path, code=1)
+    assert verdicts(result) == {"demo._hangs": "error"}
+    assert "hangs for more than 2 s" in result.message("extension-failed")
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        ("libz.so.1: cannot open shared object file: No such file or directory", "libz.so.1"),
+        ("Error loading shared library libz.so.1: No such file or directory", "libz.so.1"),
+        ("dlopen(/a/_x.so, 0x0002): Library not loaded: @rpath/libz.1.dylib", "libz.1.dylib"),
+        ("DLL load failed while importing _x: The specified module could not be found.", ""),
+    ],
+)
+def test_each_systems_words_for_a_missing_library(line, name):
+    outcome = loading.Outcome(Finished(1, f"ImportError: {line}"), 1)
+    assert outcome.lacks_something
+    assert outcome.missing_library == name
