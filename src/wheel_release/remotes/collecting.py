@@ -6,7 +6,7 @@ from pathlib import Path
 
 from wheel_release.core.activity import Advance
 from wheel_release.core.findings import Finding, ReleaseError, error, stop_on_errors
-from wheel_release.remotes.place import ListedFile, Place
+from wheel_release.remotes.place import DeadLinkError, ListedFile, Place
 from wheel_release.remotes.stores.staging import stated_sha256
 from wheel_release.remotes.stores.store import transfer
 from wheel_release.system.files import atomic_path, sha256_of
@@ -25,7 +25,7 @@ def collect(place: Place, files: Sequence[ListedFile], folder: Path) -> set[str]
         try:
             if not _fetch_verified(place, file, folder / file.name, advance):
                 unverified.add(file.name)
-        except ReleaseError as failure:
+        except (ReleaseError, DeadLinkError) as failure:
             failures.extend(failure.findings)
 
     # Copies of one name come in separate rounds, so each is compared with the first.

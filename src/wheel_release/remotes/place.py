@@ -14,7 +14,7 @@ from typing import Protocol
 from packaging.utils import canonicalize_name
 
 from wheel_release.core.activity import Advance
-from wheel_release.core.findings import ReleaseError, UsageError
+from wheel_release.core.findings import ReleaseError, StageError, UsageError, error
 from wheel_release.remotes.delivery import Delivery
 from wheel_release.remotes.plan import UploadPlan
 from wheel_release.wheels.distribution import Distribution
@@ -72,7 +72,7 @@ class Place(Protocol):
         """
 
 
-class WritablePlace(Place, Protocol):
+class WritablePlace(Protocol):
     def plan(self, files: Sequence[Distribution]) -> UploadPlan:
         """Change nothing, and raise on any conflict."""
 
@@ -83,15 +83,16 @@ class WritablePlace(Place, Protocol):
 class PrunablePlace(Place, Protocol):
     def yank(self, files: Sequence[ListedFile], reason: str) -> None: ...
 
-    def delete(self, files: Sequence[ListedFile]) -> None: ...
+    def delete(self, files: Sequence[ListedFile]) -> set[str]:
+        """Returns the names of those that went. One that a job is still publishing stays."""
 
 
-class DeadLinkError(ReleaseError):
+class DeadLinkError(StageError):
     """One listed file is not served. The place itself works."""
 
     def __init__(self, file: ListedFile, place: str) -> None:
         message = f"{place} lists this file, but does not serve it. Restore it, or remove its link."
-        super().__init__("listed-file-missing", message, file.name)
+        super().__init__([error("listed-file-missing", message, file.name)])
 
 
 def projects_unknown(place: str, reason: str) -> UsageError:

@@ -8,7 +8,7 @@ from wheel_release.core import activity
 from wheel_release.core.activity import Advance
 from wheel_release.core.findings import Finding, StageError, error, stop_on_errors
 from wheel_release.remotes.delivery import Delivery
-from wheel_release.remotes.place import ListedFile, Place
+from wheel_release.remotes.place import ListedFile, Place, WritablePlace
 from wheel_release.remotes.plan import UploadPlan, one_of_each_name
 from wheel_release.remotes.stores.folder import HASH_SUFFIX
 from wheel_release.remotes.stores.store import PARALLEL_REQUESTS, Store, ignore_progress, transfer
@@ -17,7 +17,7 @@ from wheel_release.system.parallel import map_threads
 from wheel_release.wheels.distribution import Distribution
 
 
-class StagingArea:
+class StagingArea(WritablePlace):
     """`aws s3 sync` and artifacts keep sub-folders, so those are read, and a name can repeat."""
 
     def __init__(self, store: Store, *, replace: bool = False) -> None:
