@@ -1,0 +1,205 @@
+"""Indexes that other tools began, variants, and what installers will pick."""
+
+import subprocess
+
+import pytest
+
+from tests.compatibility import released
+from tests.publishing.installers import install
+from tests.stores.places import rebuilt, sha256
+from tests.stores.test_index import PAGE, linked, names_on
+from tests.support.dists import make_wheel
+
+STABLE = "demo-1.0+cu129-py3-none-any.whl"
+NIGHTLY = "demo-1.1.dev1+cu129-py3-none-any.whl"
+HASH = "#sha256=" + "a" * 64
+
+# In the shapes that those projects' scripts write: the text before the links, a link, the rest.
+LAYOUTS = {
+    "flashinfer": (
+        "<!DOCTYPE html>\n<html>\n<head><title>demo</title></head>\n<body>\n<h1>demo</h1>\n",
+        '<a href="https://x.invalid/releases/download/v1/{name}' + HASH + '">{name}</a><br>\n',
+        "</body>\n</html>\n",
+    ),
+    "sglang": ("", '<a href="https://x.invalid/v1/{name}' + HASH + '">{name}</a><br>\n', ""),
+    "pytorch": (
+        "<!DOCTYPE html>\n<html>\n  <body>\n    <h1>demo</h1>\n",
+        '    <a href="/whl/cu129/{quoted}" data-core-metadata="sha256=0">{name}</a><br/>\n',
+        "  </body>\n</html>\n<!--TIMESTAMP 1-->",
+    ),
+    "vllm": (
+        "<html>\n  <!-- <a href='gone.whl'> -->\n  <body>\n",
+        '    <a href="../../../0a1b2c/{quoted}">{name}</a><br/>\n',
+        "  </body>\n</html>\n",
+    ),
+}
+
+
+def foreign_page(layout, *names):
+    start, link, end = LAYOUTS[layout]
+    links = (link.format(name=name, quoted=name.replace("+", "%2B")) for name in names)
+    return start + "".join(links) + end
+
+
+def publish(place, to, *arguments, **options):
+    return place.run("publish-index", *arguments, "--to", f"{place.address}/{to}", **options)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_another_tools_index_takes_new_files_pruning_and_yanking(folder, dist, out, layout):
+    page = "whl/cu129/demo/index.html"
+    folder.write(page, foreign_page(layout, STABLE, NIGHTLY))
+    folder.write(f"whl/cu129/{NIGHTLY}", "other pages may link to this")
+    prune = ("prune-index", "--from", f"{folder.address}/whl/{{local}}")
+    wheel = make_wheel(dist, version="1.1.dev2+cu129")
+
+    assert publish(folder, "whl/{local}", wheel, "--subdir", ".").ids() == []
+    assert linked(folder, page)[-3:] == [STABLE, NIGHTLY, wheel.name]
+    pruned = folder.run(*prune, "--keep", "1", as_json=False)
+    assert folder.run(*prune, "--yank", "demo==1.0")["yanked"] == [STABLE]
+
+    assert "Only unlinked" in pruned.text
+    assert f"whl/cu129/{NIGHTLY}" in folder.names()
+    start, _, rest = folder.read(page).decode().partition("<ul>")
+    theirs = start + rest.partition("</ul>\n")[2]
+    assert theirs.replace(' data-yanked=""', "") == foreign_page(layout, STABLE)
+    assert ' data-yanked=""' in theirs
+    url = f"{folder.url}/whl/cu129/"
+    assert install("uv", url, "demo", out, "--pre") == ["demo-1.1.dev2+cu129"]
+
+
+@pytest.mark.skipif(not released.is_in_history(), reason="this clone lacks the released commit")
+def test_an_index_of_the_released_commit_is_carried_on(folder, tmp_path, dist):
+    def publish_as_released(version):
+        wheel = make_wheel(dist, version=version)
+        command = [*released.command(), "publish-index", wheel, "--to", folder.address]
+        subprocess.run(command, check=True, capture_output=True)
+        return wheel.name
+
+    stable, nightly = publish_as_released("1.0"), publish_as_released("1.1.dev1")
+    new = make_wheel(dist, version="1.1.dev2")
+    folder.publish(new)
+    assert linked(folder) == [new.name, nightly, stable]
+
+    result = folder.run("prune-index", "--from", folder.address, "--keep=1", "--yank=demo==1.0")
+
+    assert (result["removed"], result["yanked"]) == ([nightly], [stable])
+    assert linked(folder) == [new.name, stable]
+    assert install("pip", f"{folder.url}/simple/", "demo==1.0", tmp_path / "1") == ["demo-1.0"]
+
+
+def test_each_variant_joins_its_own_index_in_one_step(place, tmp_path, dist):
+    place.write("whl/demo/index.html", foreign_page("flashinfer", "demo-0.9-py3-none-any.whl"))
+    place.write("whl/cu129/demo/index.html", foreign_page("flashinfer", STABLE))
+    place.write("whl/cu129/index.html", f'<a href="demo/">demo</a><a href="{STABLE}">x</a>')
+    plain, cu129, cu130 = (make_wheel(dist, version=f"1.2{x}") for x in ("", "+cu129", "+cu130"))
+    url = f"{place.url}/whl"
+
+    result = publish(place, "whl/{local}", dist, "--subdir=.", "--public-url", f"{url}/{{local}}")
+
+    assert result.ids() == []
+    assert result["index-urls"] == [f"{url}/", f"{url}/cu129/", f"{url}/cu130/"]
+    assert linked(place, "whl/demo/index.html") == ["demo-0.9-py3-none-any.whl", plain.name]
+    assert linked(place, "whl/cu129/demo/index.html") == [STABLE, cu129.name]
+    assert linked(place, "whl/cu130/demo/index.html") == [cu130.name]
+    assert linked(place, "whl/index.html") == ["demo"]
+    assert install("pip", f"{url}/cu129/", "demo", tmp_path / "1") == ["demo-1.2+cu129"]
+    assert install("uv", f"{url}/cu130/", "demo", tmp_path / "2") == ["demo-1.2+cu130"]
+
+
+def test_a_conflict_in_the_last_variant_stops_the_first(folder, tmp_path, dist):
+    publish(folder, "{local}", make_wheel(tmp_path / "first", version="1.2+cu130"))
+    before = folder.snapshot()
+    make_wheel(dist, version="1.2+cu129")
+    rebuilt(dist, version="1.2+cu130")
+
+    assert publish(folder, "{local}", dist, code=1).ids() == ["published-conflict"]
+    assert folder.snapshot() == before
+
+
+def test_the_label_is_filled_into_the_base_url(folder, dist):
+    wheel = make_wheel(dist, version="1.2+cpu")
+
+    folder.publish(wheel, "--base-url", "https://x.invalid/v1-{local}")
+
+    link = f"https://x.invalid/v1-cpu/demo-1.2%2Bcpu-py3-none-any.whl#sha256={sha256(wheel)}"
+    assert link.encode() in folder.read(PAGE)
+
+
+@pytest.mark.parametrize(
+    ("page", "to", "subdir"),
+    [
+        ("whl/demo/index.html", "whl", "."),
+        ("whl/demo/index.html", ".", "whl"),
+        ("simple/demo/index.html", "simple", "."),
+        ("whl/cu129/demo/index.html", "whl/{local}", "."),
+    ],
+)
+def test_an_index_in_another_layout_is_named(folder, dist, page, to, subdir):
+    folder.write(page, foreign_page("sglang", STABLE))
+    wheel = make_wheel(dist, version="1.2+cu130")
+
+    assert f"--subdir {subdir} " in publish(folder, to, wheel, code=2).message("index-layout")
+    assert folder.names() == [page]
+    assert publish(folder, to, wheel, "--subdir", subdir).ids() == []
+
+
+def test_a_second_index_is_started_on_request_and_a_web_site_is_no_index(folder, dist):
+    wheel = make_wheel(dist)
+    folder.write("a/demo/index.html", foreign_page("sglang", STABLE))
+    folder.write("b/docs/index.html", f'<a href="{STABLE}">Download</a>')
+    folder.write("b/old/index.html", "<p>".encode("utf-16"))
+
+    assert publish(folder, "a", wheel, "--subdir", "simple").ids() == ["index-second"]
+    assert publish(folder, "b", wheel).ids() == []
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ("--to", "site/{variant}"),
+        ("--subdir", "../up"),
+        ("--subdir", "{local}"),
+        ("--to", "site/{local}", "--public-url", "https://x.invalid"),
+        ("--public-url", "https://x.invalid/{local}"),
+        ("--acl", "public-read"),
+    ],
+)
+def test_inputs_that_cannot_work_are_refused(folder, dist, options):
+    result = folder.run("publish-index", make_wheel(dist), *options, cwd=dist, code=2)
+
+    assert result.ids() == ["input-invalid"]
+    assert not (dist / "site").exists()
+
+
+@pytest.mark.parametrize(
+    ("earlier", "version", "expected"),
+    [
+        ("1.2+cu130-py3-none-any", "1.2+cu129", ["index-variants-mixed"]),
+        ("1.2+cu129-cp312-cp312-win_amd64", "1.2+cu130", ["index-variants-mixed"]),
+        ("1.2-py3-none-any", "1.2+cpu", ["index-variants-mixed"]),
+        ("1.2.0+gitf97f66ab-py3-none-any", "1.2.0+git886365ca", ["index-not-picked"]),
+        ("1.2-py3-none-any", "1.2.dev5", ["index-not-picked"]),
+        ("1.2.dev6-py3-none-any", "1.2.dev5", ["index-not-picked"]),
+        ("1.2.0+git886365ca-py3-none-any", "1.2.0+gitf97f66ab", []),
+        ("1.2+cu130-cp312-cp312-macosx_11_0_arm64", "1.2+cu129", []),
+        ("1.1+cu130-py3-none-any", "1.2+cu129", []),
+        ("2.0-py3-none-any", "1.9.1", []),
+    ],
+)
+def test_a_file_that_installers_will_pass_over_is_named(folder, dist, earlier, version, expected):
+    folder.write(PAGE, foreign_page("sglang", f"demo-{earlier}.whl"))
+    wheel = make_wheel(dist, version=version, tag="py3-none-win_amd64")
+
+    assert [found for found in folder.publish(wheel).ids() if "index" in found] == expected
+
+
+def test_two_variants_in_one_run_get_one_warning(folder, dist):
+    make_wheel(dist, version="1.2+cu129")
+    make_wheel(dist, version="1.2+cu130")
+
+    result = folder.publish(dist)
+
+    assert result.ids().count("index-variants-mixed") == 1
+    assert "take 1.2+cu130 for everyone" in result.message("index-variants-mixed")
+    assert len(names_on(folder.read(PAGE))) == 2

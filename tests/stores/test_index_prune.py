@@ -1,0 +1,154 @@
+"""What prune-index removes, keeps and yanks."""
+
+import os
+import re
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from tests.publishing.installers import install
+from tests.stores.test_index import PAGE, linked
+from tests.support.dists import make_wheel
+
+
+def prune(place, *arguments, **options):
+    return place.run("prune-index", "--from", place.address, *arguments, **options)
+
+
+def wheel_name(version):
+    return f"demo-{version}-py3-none-any.whl"
+
+
+def write_index(place, *versions):
+    names = [wheel_name(version) for version in versions]
+    for name in names:
+        place.write(f"simple/demo/{name}", b"x" * 1024)
+    place.write(PAGE, "".join(f'<a href="{name}">{name}</a><br>\n' for name in names))
+
+
+def stamp(days):
+    return f"1.0.dev{datetime.now(UTC) - timedelta(days=days):%Y%m%d%H%M}"
+
+
+@pytest.mark.parametrize(
+    ("keep", "gone"), [("3", []), ("2", ["1.0.dev9"]), ("0", ["1.0.dev9", "1.1.dev2"])]
+)
+def test_only_older_dev_versions_go(place, keep, gone):
+    versions = ["0.9", "1.0.dev9", "1.0rc1", "1.1.dev2", "1.1.dev10+cpu", "1.1.dev10+cu130", "1.1"]
+    write_index(place, *versions)
+
+    assert prune(place, "--keep", keep)["removed"] == list(map(wheel_name, gone))
+
+    kept = [wheel_name(version) for version in versions if version not in gone]
+    assert linked(place) == kept
+    assert sum(name.endswith(".whl") for name in place.names()) == len(kept)
+
+
+def test_a_dry_run_shows_the_bytes_and_changes_nothing(place):
+    write_index(place, "1.dev1", "1.dev2", "1.dev3")
+    place.write(f"simple/demo/{wheel_name('1.dev1')}.metadata", b"x" * 1024)
+    before = place.snapshot()
+
+    result = prune(place, "--keep", "1", "--dry-run", as_json=False)
+
+    assert "would remove 2 files, free 3.0 KiB" in result.text
+    assert place.snapshot() == before
+
+
+def test_age_is_the_versions_date_or_else_the_files(folder):
+    dated = [stamp(days) for days in (50, 40, 5)]
+    write_index(folder, "0.1.dev1", "0.1.dev2", *dated)
+    os.utime(folder.root / "simple/demo" / wheel_name("0.1.dev1"), (0, 0))
+
+    both = prune(folder, "--older-than", "30", "--keep", "2")["removed"]
+    assert both == [wheel_name("0.1.dev1"), wheel_name(dated[0])]
+    assert prune(folder, "--older-than", "1")["removed"] == [wheel_name(dated[1])]
+
+
+def test_a_version_of_unknown_age_stays(folder):
+    folder.write(PAGE, "".join(f'<a href="//x/{wheel_name(f"1.dev{n}")}">x</a>' for n in (1, 2)))
+
+    result = prune(folder, "--older-than", "0")
+
+    assert (result["removed"], result.ids()) == ([], ["prune-age-unknown"])
+
+
+def test_the_newest_version_that_is_not_yanked_stays(folder):
+    write_index(folder, "1.dev1", "1.dev2", "1.dev3")
+    prune(folder, "--yank", "demo==1.dev3")
+
+    assert prune(folder, "--keep", "1")["removed"] == [wheel_name("1.dev1")]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("<p>See LINK, or not.</p>", "<p>See , or not.</p>"),
+        ("<ul>\r\n  <li>LINK</li>\r\n</ul>", "<ul>\r\n</ul>"),
+        ("<li>LINK (a note)</li>", "<li> (a note)</li>"),
+        ("\ufeff✓LINK<BR />LINK<!-- LINK -->", "\ufeff✓<!-- LINK -->"),
+        ("<A\nHREF='NAME' title='>'><b>x</b></A >!", "!"),
+        ("<a href=NAME>never closed\n<a href=other>o</a>", "<a href=other>o</a>"),
+    ],
+)
+def test_a_link_is_cut_out_and_the_rest_stays(folder, before, after):
+    def page(text):
+        text = text.replace("LINK", '<a href="NAME">x</a>').replace("NAME", wheel_name("1.dev1"))
+        return f'{text}<a href="{wheel_name("1.dev2")}">new</a>'.encode()
+
+    folder.write(PAGE, page(before))
+
+    prune(folder, "--keep", "1")
+
+    assert folder.read(PAGE) == page(after)
+
+
+@pytest.mark.parametrize("installer", ["pip", "uv"])
+def test_installers_pass_over_a_yanked_version(place, installer, dist, out):
+    place.publish(make_wheel(dist, version="1.0"))
+    wheel = make_wheel(dist, version="1.1+cpu")
+    place.publish(wheel)
+    yank = ("--yank", "Demo == 1.1.0", "--reason", 'A "bad"\n<b>build')
+
+    assert prune(place, *yank)["yanked"] == [wheel.name]
+
+    assert install(installer, f"{place.url}/simple/", "demo", out) == ["demo-1.0"]
+    reasons = re.findall(rb'data-yanked="([^"]*)"', place.read(PAGE))
+    assert reasons == [b"A &quot;bad&quot;&#10;&lt;b&gt;build"]
+    before = place.snapshot()
+    assert prune(place, *yank)["yanked"] == []
+    assert place.publish(wheel).ids() == ["index-not-picked"]
+    assert place.snapshot() == before
+
+
+def test_local_covers_every_variants_index(place, dist):
+    template = f"{place.address}/{{local}}"
+    for night in (1, 2):
+        for label in ("", "+cpu", "+cu130"):
+            make_wheel(dist / str(night), version=f"1.dev{night}{label}")
+        place.run("publish-index", dist / str(night), "--to", template)
+
+    result = place.run("prune-index", "--from", template, "--keep", "1")
+
+    assert result["removed"] == [wheel_name(f"1.dev1{x}") for x in ("", "+cpu", "+cu130")]
+    assert not [name for name in place.names() if "dev1" in name]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "finding"),
+    [
+        ((), "input-missing"),
+        (("--keep", "1", "--reason", "x"), "input-missing"),
+        (("--keep", "1.5"), "input-invalid"),
+        (("--yank", "demo>=1"), "input-invalid"),
+        (("--yank", "demo==one"), "input-invalid"),
+        (("--keep", "1", "--yank", "demo==2"), "yank-not-found"),
+        (("--keep", "1", "--subdir", "whl"), "index-not-found"),
+    ],
+)
+def test_a_wrong_call_changes_nothing(folder, arguments, finding):
+    write_index(folder, "1.dev1", "1.dev2")
+    before = folder.snapshot()
+
+    assert prune(folder, *arguments, code=2).ids() == [finding]
+    assert folder.snapshot() == before

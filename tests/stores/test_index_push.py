@@ -1,0 +1,218 @@
+"""--push, against a real bare repository and shallow clones of it."""
+
+import os
+import shutil
+import subprocess
+import sys
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from tests.publishing.jobs import Job
+from tests.stores.places import rebuilt
+from tests.stores.test_index import names_on
+from tests.support.cli import run
+from tests.support.dists import contents, make_wheel
+
+pytestmark = pytest.mark.skipif(not shutil.which("git"), reason="git is not on PATH")
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="the hooks are shell scripts")
+
+PAGE = "simple/demo/index.html"
+AUTHOR = ("-c", "user.name=Test", "-c", "user.email=test@example.invalid")
+
+
+def git(folder, *arguments):
+    return subprocess.run(
+        ["git", *map(str, arguments)], cwd=folder, check=True, capture_output=True
+    ).stdout
+
+
+def add_hook(git_dir, name, script):
+    hook = git_dir / "hooks" / name
+    hook.parent.mkdir(exist_ok=True)
+    hook.write_text(f"#!/bin/sh\n{script}\n")
+    hook.chmod(0o755)
+
+
+class Remote:
+    def __init__(self, folder):
+        self.folder, self.path = folder, folder / "remote.git"
+        git(folder, "init", "--bare", "--initial-branch=pages", self.path)
+        first = self.clone("first")
+        git(first, "symbolic-ref", "HEAD", "refs/heads/pages")
+        (first / "README").write_text("A site\n")
+        (first / ".gitignore").write_text("*.whl\n")
+        (first / ".gitattributes").write_text("* text=auto\n")
+        git(first, "add", ".")
+        git(first, *AUTHOR, "commit", "-m", "Start")
+        git(first, "push", "origin", "pages")
+
+    def clone(self, name):
+        git(self.folder, "clone", "--depth=1", self.path.as_uri(), name)
+        return self.folder / name
+
+    def read(self, name):
+        return git(self.path, "show", f"pages:{name}")
+
+    def names(self):
+        return git(self.path, "ls-tree", "-r", "--name-only", "pages").decode().split()
+
+    def subjects(self):
+        return git(self.path, "log", "--format=%s", "pages").decode().splitlines()
+
+
+@pytest.fixture
+def remote(tmp_path, monkeypatch):
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    return Remote(tmp_path)
+
+
+@pytest.fixture
+def site(remote):
+    return remote.clone("a sité")
+
+
+def publish(site, *arguments, **options):
+    return run("publish-index", *arguments, "--to", site, "--push", **options)
+
+
+def test_only_what_was_written_is_pushed_and_the_users_changes_stay(remote, site, dist):
+    (site / "README").write_text("Edited\n")
+    (site / "staged").write_text("mine")
+    git(site, "add", "staged")
+    (site / "untracked").write_text("mine")
+    status = git(site, "status", "--porcelain")
+    wheel = make_wheel(dist, line_end="\r\n")
+
+    result = publish(site, wheel)
+
+    assert (result["uploaded"], result.ids()) == ([wheel.name], [])
+    assert result["index-url"] == f"{site.as_uri()}/simple/"
+    assert remote.subjects() == ["Publish demo 1.2.0", "Start"]
+    assert remote.read("README") == b"A site\n"
+    assert {"staged", "untracked"}.isdisjoint(remote.names())
+    assert remote.read(f"simple/demo/{wheel.name}") == wheel.read_bytes()
+    metadata = contents(wheel)["demo-1.2.0.dist-info/METADATA"]
+    assert remote.read(f"simple/demo/{wheel.name}.metadata") == metadata
+    assert git(site, "status", "--porcelain") == status
+    assert names_on((site / PAGE).read_bytes()) == [wheel.name]
+    assert publish(site, wheel)["skipped"] == [wheel.name]
+    assert len(remote.subjects()) == 2
+
+
+def test_a_commit_of_the_users_is_neither_pushed_nor_lost(remote, site, dist):
+    git(site, *AUTHOR, "commit", "--allow-empty", "-m", "Mine")
+
+    assert publish(site, make_wheel(dist)).ids() == ["push-checkout-behind"]
+
+    assert remote.subjects() == ["Publish demo 1.2.0", "Start"]
+    assert git(site, "log", "-1", "--format=%s") == b"Mine\n"
+
+
+def test_the_plan_is_made_on_the_remotes_tip(remote, site, tmp_path, dist):
+    publish(remote.clone("other"), make_wheel(tmp_path / "theirs"))
+
+    assert publish(site, rebuilt(dist), code=1).ids() == ["published-conflict"]
+    publish(site, make_wheel(dist, version="2.0"), "--dry-run")
+
+    assert len(remote.subjects()) == 2
+    assert not (site / "simple").exists()
+
+
+@posix_only
+def test_the_work_is_done_again_when_another_job_pushes_first(remote, site, dist):
+    ours, theirs = make_wheel(dist), make_wheel(dist, version="1.1")
+    other = remote.clone("other")
+    publish(other, theirs)
+    git(remote.path, "branch", "rival", "pages")
+    git(remote.path, "update-ref", "refs/heads/pages", "pages~")
+    move = f"git --git-dir='{remote.path}' update-ref refs/heads/pages rival"
+    add_hook(site / ".git", "pre-push", f'rm "$0"; {move}')
+
+    assert publish(site, ours)["uploaded"] == [ours.name]
+
+    assert names_on(remote.read(PAGE)) == [ours.name, theirs.name]
+    assert remote.subjects() == ["Publish demo 1.2.0", "Publish demo 1.1", "Start"]
+
+
+@posix_only
+def test_a_kill_between_commit_and_push_is_finished_by_the_next_run(remote, site, dist):
+    wheel = make_wheel(dist)
+    add_hook(site / ".git", "pre-push", 'rm "$0"; kill -9 $(ps -o ppid= -p $PPID); exit 1')
+    publish(site, wheel, spawn=True, code=-9)
+    assert remote.subjects() == ["Start"]
+
+    assert publish(site, wheel)["uploaded"] == [wheel.name]
+
+    assert names_on(remote.read(PAGE)) == [wheel.name]
+    assert git(site, "status", "--porcelain") == b""
+    assert not list((site / ".git").glob("wheel-release*"))
+
+
+@posix_only
+def test_a_refused_push_reports_nothing_as_uploaded(remote, site, dist):
+    add_hook(remote.path, "pre-receive", "echo The branch is protected; exit 1")
+
+    result = publish(site, make_wheel(dist), code=2)
+
+    assert "The branch is protected" in result.message("push-refused")
+    assert result["uploaded"] == []
+    assert not (site / "simple").exists()
+
+
+def test_a_new_branch_with_no_commit_is_created(remote, tmp_path, dist):
+    site = tmp_path / "new"
+    git(tmp_path, "init", "--initial-branch=wheels", site)
+    git(site, "remote", "add", "origin", remote.path)
+
+    publish(site / "whl" / "{local}", make_wheel(dist, version="1.0+cpu"))
+
+    assert git(remote.path, "show", f"wheels:whl/cpu/{PAGE}") == (
+        (site / "whl/cpu" / PAGE).read_bytes()
+    )
+
+
+def test_a_folder_that_cannot_be_pushed_is_refused(site, tmp_path, dist):
+    wheel = make_wheel(dist)
+    (site / ".gitignore").write_text("ignored/\n")
+
+    assert publish(tmp_path / "plain", wheel, code=2).ids() == ["push-no-checkout"]
+    assert publish(site / "ignored", wheel, code=2).ids() == ["push-no-checkout"]
+    assert publish("s3://bucket", wheel, code=2).ids() == ["input-invalid"]
+    git(site, "checkout", "--detach")
+    assert publish(site, wheel, code=2).ids() == ["push-no-branch"]
+
+
+@pytest.mark.parametrize("push", [(), ("--push",)])
+def test_age_comes_from_the_history_in_a_fresh_shallow_checkout(remote, site, dist, push):
+    wheels = [make_wheel(dist, version=f"1.0.dev{number}") for number in (1, 2, 3)]
+    for wheel, days in zip(wheels, (40, 20, 1), strict=True):
+        date = (datetime.now(UTC) - timedelta(days=days)).isoformat(timespec="seconds")
+        publish(site, wheel, env={"GIT_COMMITTER_DATE": date})
+    fresh = remote.clone("fresh")
+
+    result = run("prune-index", "--from", fresh, "--older-than", "30", *push)
+
+    assert (result["removed"], result.ids()) == ([wheels[0].name], [])
+    assert names_on((fresh / PAGE).read_bytes()) == [wheels[2].name, wheels[1].name]
+    assert (f"simple/demo/{wheels[0].name}" in remote.names()) == (not push)
+
+
+def test_eight_jobs_that_publish_and_prune_at_once_lose_nothing(remote, site, dist):
+    old = [make_wheel(dist, version=f"1.0.dev{number}") for number in (1, 2, 3)]
+    for wheel in old:
+        publish(site, wheel)
+    new = [make_wheel(dist, version=f"0.{number}") for number in range(6, 0, -1)]
+    commands = [("publish-index", wheel, "--to") for wheel in new]
+    commands += [("prune-index", "--keep", "1", "--from")] * 2
+
+    jobs = [Job(*c, remote.clone(f"job{n}"), "--push", env={}) for n, c in enumerate(commands)]
+    results = [job.finish() for job in [job.start() for job in jobs]]
+
+    assert [result.code for result in results] == [0] * 8
+    kept = [wheel.name for wheel in (old[-1], *new)]
+    assert names_on(remote.read(PAGE)) == kept
+    assert {name for name in remote.names() if name.endswith(".whl")} == {
+        f"simple/demo/{name}" for name in kept
+    }
