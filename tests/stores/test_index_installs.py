@@ -58,3 +58,19 @@ def test_the_flashinfer_wheel_installs_back_from_s3(bucket, out, monkeypatch):
     install("uv", url, "flashinfer-cubin", out, "--no-deps")
 
     assert len(list(out.rglob("*.cubin"))) == 3275
+
+
+def test_a_version_is_promoted_from_a_test_channel(bucket, pypiserver, dist, out, tmp_path):
+    channel, stable = f"{bucket.address}/test", f"{bucket.address}/stable"
+    for version in ("1.1.0+cu128", "1.2.0+cu128"):
+        bucket.run("publish-index", make_wheel(dist, version=version), "--to", channel)
+
+    bucket.run("collect-dist", "--from", channel, "--include", "demo-1.2.0+*", "--output-dir", out)
+    bucket.run("rewrite-wheel", out, "--strip-local", "--in-place")
+    url = bucket.run("publish-index", out, "--to", stable, "--version", "1.2.0")["index-url"]
+    bucket.run("publish-pypi", out, env=pypiserver.env)
+
+    for installer, index_url in (("pip", url), ("uv", pypiserver.simple_url)):
+        verified = bucket.run("verify-index", out, "--index-url", index_url)["verified"]
+        assert verified == ["demo-1.2.0-py3-none-any.whl"]
+        assert install(installer, index_url, "demo", tmp_path / installer) == ["demo-1.2.0"]

@@ -203,3 +203,15 @@ def test_two_variants_in_one_run_get_one_warning(folder, dist):
     assert result.ids().count("index-variants-mixed") == 1
     assert "take 1.2+cu130 for everyone" in result.message("index-variants-mixed")
     assert len(names_on(folder.read(PAGE))) == 2
+
+
+def test_the_acl_goes_with_all_that_is_published_and_pruned(bucket, proxy, dist):
+    seen = []
+    proxy.refuses = lambda method, _path, headers: seen.append((method, headers["x-amz-acl"]))
+    options = ("--acl", "public-read")
+    for version in ("1.dev1", "1.dev2"):
+        bucket.publish(make_wheel(dist, version=version), *options, env=proxy.env)
+
+    bucket.run("prune-index", "--from", bucket.address, "--keep=1", *options, env=proxy.env)
+
+    assert {acl for method, acl in seen if method == "PUT"} == {"public-read"}

@@ -128,10 +128,14 @@ def test_local_covers_every_variants_index(place, dist):
             make_wheel(dist / str(night), version=f"1.dev{night}{label}")
         place.run("publish-index", dist / str(night), "--to", template)
 
+    for night in ("1", "2"):
+        place.run("publish-index", *(dist / night).glob("*+cpu-*"), "--to", f"{place.address}/test")
+
     result = place.run("prune-index", "--from", template, "--keep", "1")
 
+    assert result.ids() == ["prune-index-left-out"]
     assert result["removed"] == [wheel_name(f"1.dev1{x}") for x in ("", "+cpu", "+cu130")]
-    assert not [name for name in place.names() if "dev1" in name]
+    assert {name.partition("/")[0] for name in place.names() if "dev1" in name} == {"test"}
 
 
 @pytest.mark.parametrize(

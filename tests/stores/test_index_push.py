@@ -1,5 +1,6 @@
 """--push, against a real bare repository and shallow clones of it."""
 
+import base64
 import os
 import shutil
 import subprocess
@@ -171,6 +172,25 @@ def test_a_new_branch_with_no_commit_is_created(remote, tmp_path, dist):
     assert git(remote.path, "show", f"wheels:whl/cpu/{PAGE}") == (
         (site / "whl/cpu" / PAGE).read_bytes()
     )
+
+
+def test_the_login_that_actions_checkout_leaves_is_used(remote, gitea, tmp_path, dist):
+    """As that action checks out: one commit, only some of its files, and a header in the config."""
+    name, site = gitea.new_repository(), tmp_path / "checkout"
+    server = gitea.api_url.removesuffix("api/v1")
+    login = base64.b64encode(f"x-access-token:{gitea.token}".encode()).decode()
+    git(tmp_path, "clone", "--depth=1", "--filter=blob:none", "--sparse", server + name, site)
+    old, new = make_wheel(dist, version="1.0"), make_wheel(dist)
+    assert publish(site, old, code=2).ids() == ["push-refused"]
+    git(site, "config", f"http.{server}.extraheader", f"AUTHORIZATION: basic {login}")
+
+    publish(site, old)
+    result = publish(site, new)
+
+    assert result.ids() == []
+    assert login not in result.text
+    git(tmp_path, "clone", server + name, "result")
+    assert names_on((tmp_path / "result" / PAGE).read_bytes()) == [new.name, old.name]
 
 
 def test_a_folder_that_cannot_be_pushed_is_refused(site, tmp_path, dist):

@@ -8,7 +8,7 @@ from unittest import mock
 import pytest
 
 from tests.stores.places import rebuilt, sha256
-from tests.stores.proxy import REFUSE
+from tests.stores.proxy import LOSE_ANSWER, REFUSE
 from tests.stores.test_index import OLD, PAGE, WHEEL, linked
 from tests.support.dists import make_sdist, make_wheel
 from wheel_release.remotes.stores.folder import FolderStore
@@ -218,6 +218,15 @@ def test_a_job_whose_file_was_taken_away_does_not_link_it(bucket, proxy, tmp_pat
 
     assert bucket.publish(make_wheel(dist), env=proxy.env, code=1).ids() == ["index-name-taken"]
     assert linked(bucket) == []
+
+
+def test_a_page_that_was_written_counts_though_the_answer_was_lost(bucket, proxy, dist):
+    wheel = make_wheel(dist)
+    proxy.on("PUT", PAGE, LOSE_ANSWER)
+
+    assert (
+        bucket.publish(wheel, env=proxy.env, code=3)["uploaded"] == linked(bucket) == [wheel.name]
+    )
 
 
 def test_prune_leaves_a_file_that_a_job_is_still_publishing(bucket, proxy, dist):

@@ -90,7 +90,7 @@ def run(inputs: Inputs) -> Result[Outputs]:
     policy = _policy(inputs)
     writing = not inputs.dry_run
     with open_site(inputs.place, writing=writing, push=inputs.push, acl=inputs.acl) as site:
-        changes = prune(site, inputs.subdir, policy, dry_run=inputs.dry_run)
+        changes, warnings = prune(site, inputs.subdir, policy, dry_run=inputs.dry_run)
     removed = [name for change in changes for name in change.removed]
     yanked = [name for change in changes for name in change.yanked]
     freed = phrases.size(sum(change.freed for change in changes))
@@ -101,9 +101,8 @@ def run(inputs: Inputs) -> Result[Outputs]:
     else:
         outputs = Outputs(removed, yanked)
         headline = f"Removed {files}, freed {freed} and yanked {len(yanked):,}"
-    warnings = [finding for change in changes for finding in change.warnings]
     blocks = _report(changes, "Plan" if inputs.dry_run else "Changes")
-    return Result(outputs, headline, [*warnings, *site.warnings], blocks)
+    return Result(outputs, headline, warnings, blocks)
 
 
 def _policy(inputs: Inputs) -> Policy:

@@ -17,7 +17,7 @@ from wheel_release.remotes.destination import Destination, Publish, Request
 from wheel_release.remotes.places import STORE_LIBRARIES, is_folder
 from wheel_release.remotes.plan import UploadPlan
 from wheel_release.remotes.static_index import variants
-from wheel_release.remotes.static_index.git import checkout_to_push
+from wheel_release.remotes.static_index.branch import checkout_to_push
 from wheel_release.remotes.static_index.place import DEFAULT_SUBDIR, IndexPlace
 from wheel_release.remotes.static_index.publishing import Layout, Publisher
 from wheel_release.remotes.static_index.site import Site, check_site, open_site

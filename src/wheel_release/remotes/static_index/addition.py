@@ -5,13 +5,14 @@ run can stop anywhere, and a file that it did not link stays unlisted.
 """
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from urllib.parse import quote
 
 from wheel_release.core import activity, phrases
 from wheel_release.core.activity import Advance
-from wheel_release.core.findings import ReleaseError, StageError
+from wheel_release.core.findings import ReleaseError, ServiceError, StageError
 from wheel_release.remotes.plan import conflict
 from wheel_release.remotes.simple_page import Link
 from wheel_release.remotes.static_index.journal import Pending
@@ -21,6 +22,9 @@ from wheel_release.remotes.static_index.project import METADATA_SUFFIX
 from wheel_release.remotes.static_index.variants import fill, label_of
 from wheel_release.remotes.stores.store import transfer
 from wheel_release.wheels.distribution import Distribution
+
+# Told of each file once it is linked, and whether this run added it.
+OnLive = Callable[[Distribution, bool], None]
 
 _ANNOUNCEMENTS = ("data-core-metadata", "data-dist-info-metadata")
 _PLAIN_TEXT = "text/plain; charset=utf-8"
@@ -57,10 +61,7 @@ class Addition:
                 return published
         return file.sha256 if is_live else None
 
-    def put(
-        self, replaced: set[Distribution], on_live: Callable[[Distribution, bool], None]
-    ) -> None:
-        """`on_live` is told of each file once it is linked, and whether this run added it."""
+    def put(self, replaced: set[Distribution], on_live: OnLive) -> None:
         outdated = [file for file in self.files if file in replaced or self._is_outdated(file)]
         claimed = [file for file in self.files if file in outdated or self._needs_claim(file)]
         self._claim(claimed, outdated)
@@ -79,7 +80,11 @@ class Addition:
 
         unfinished = [file for file in self.files if file in outdated or self._needs_work(file)]
         transfer(f"Publishing {self.folder.project}", unfinished, store)
-        added = self._link(links, claimed)
+        try:
+            added = self._link(links, claimed)
+        except ServiceError:
+            self._report_what_arrived(links, on_live)
+            raise
         for file in self.files:
             on_live(file, file.name.file_name in added or file in restored)
         self._finish()
@@ -158,6 +163,14 @@ class Addition:
 
         self.folder.page.edit(add)
         return added
+
+    def _report_what_arrived(self, files: Iterable[Distribution], on_live: OnLive) -> None:
+        """The page may have been written, and only the answer lost."""
+        with suppress(ServiceError):
+            hashes = self.folder.page.read().hashes
+            for file in files:
+                if hashes.get(file.name.file_name) == file.sha256:
+                    on_live(file, True)
 
     def _require_right_to_link(
         self, file: Distribution, page: IndexPage, pending: Pending | None

@@ -19,7 +19,7 @@ from wheel_release.system.files import DISTRIBUTION_SUFFIXES
 
 DEFAULT_SUBDIR = "simple"
 NO_SUBDIR = "."
-_MOST_FOLDERS_PROBED = 20
+MOST_FOLDERS_PROBED = 20
 
 
 class IndexPlace:
@@ -47,9 +47,11 @@ class IndexPlace:
     def projects(self) -> list[str]:
         return [name for name in self._folder_names() if self._is_project(name)]
 
-    def has_pages(self) -> bool:
-        """Whether some project has a page that links to its files. It looks at only a few."""
-        return any(map(self._has_page, self._folder_names()[:_MOST_FOLDERS_PROBED]))
+    def has_pages(self, most_folders: int | None = MOST_FOLDERS_PROBED) -> bool:
+        """Whether some project has a page that links to its files."""
+        # A name with a digit is more often a variant's or a commit's than a project's.
+        names = sorted(self._folder_names(), key=lambda name: any(map(str.isdigit, name)))
+        return any(map(self._has_page, names[:most_folders]))
 
     def files(self, project: str) -> list[ListedFile]:
         folder = self.folder(project)
@@ -84,9 +86,11 @@ class IndexPlace:
         for project, names in _names_by_project(files).items():
             self.folder(project).yank(names, reason)
 
-    def delete(self, files: Sequence[ListedFile]) -> None:
+    def delete(self, files: Sequence[ListedFile]) -> set[str]:
+        removed = set()
         for project, names in _names_by_project(files).items():
-            self.folder(project).remove(names)
+            removed |= self.folder(project).remove(names)
+        return removed
 
     def stored(self, name: str) -> ListedFile | None:
         if not _stays_inside(name):

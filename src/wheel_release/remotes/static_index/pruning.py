@@ -1,7 +1,7 @@
 """Which files of a static index are due to be removed or yanked."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -16,11 +16,12 @@ from wheel_release.core import phrases
 from wheel_release.core.findings import Finding, UsageError, warning
 from wheel_release.remotes.place import ListedFile
 from wheel_release.remotes.places import is_folder
-from wheel_release.remotes.static_index.git import Repository
 from wheel_release.remotes.static_index.page import version_in
 from wheel_release.remotes.static_index.place import IndexPlace
 from wheel_release.remotes.static_index.project import METADATA_SUFFIX
+from wheel_release.remotes.static_index.repository import Repository
 from wheel_release.remotes.static_index.site import Site
+from wheel_release.remotes.static_index.variants import LOCAL, label_of
 
 _DATE_STAMP = re.compile(r"(20\d\d)(\d\d)(\d\d)(?:(\d\d)(\d\d)(?:\d\d)?)?")
 _LONGEST_UPLOAD = timedelta(days=1)
@@ -54,20 +55,28 @@ class Changes:
         return sum(self.sizes.get(name, 0) for name in self.removed)
 
 
-def prune(site: Site, subdir: str | None, policy: Policy, *, dry_run: bool) -> list[Changes]:
+def prune(
+    site: Site, subdir: str | None, policy: Policy, *, dry_run: bool
+) -> tuple[list[Changes], list[Finding]]:
+    left_out: dict[str, Finding] = {}
+
     def work() -> list[Changes]:
-        prunings = [
-            _Pruning(site, index, project, policy)
-            for index in _indexes(site, subdir)
-            for project in index.projects()
-        ]
+        prunings = []
+        for label, index in _indexes(site, subdir).items():
+            own = [_Pruning(site, index, project, policy) for project in index.projects()]
+            if not label or any(pruning.has_label(label) for pruning in own):
+                prunings += own
+            else:
+                left_out[index.label] = _not_a_variant(label, index)
         _require_yanks_found(site, policy, prunings)
         if not dry_run:
             for pruning in prunings:
                 pruning.carry_out()
         return [pruning.changes for pruning in prunings]
 
-    return site.change(work, _commit_message)
+    changes = site.change(work, _commit_message)
+    warnings = [finding for change in changes for finding in change.warnings]
+    return changes, [*left_out.values(), *warnings, *site.warnings]
 
 
 class _Pruning:
@@ -78,9 +87,11 @@ class _Pruning:
         self._policy = policy
         self._now = datetime.now(UTC)
         self._cutoff = self._now - (policy.older_than or timedelta())
+        self._index = index
         self._folder = index.folder(project)
         self._before = self._folder.read()
-        self._files = index.listed(self._folder, self._before)
+        listed = index.listed(self._folder, self._before)
+        self._files = [file for file in listed if file.project == project]  # a page may list others
         self._nightlies = _dev_versions(self._files)
         self._undated: list[Version] = []
         self.changes = Changes(index.label, project)
@@ -92,11 +103,17 @@ class _Pruning:
         unmarked = {file.name for file in self._files if not file.yanked}
         self.changes.yanked = sorted(self._yanks & unmarked)
 
+    def has_label(self, label: str) -> bool:
+        """A label may join a variant to a commit, as in `+g1a2b3c4.cu130`."""
+        labels = {label_of(file.name) for file in self._files}
+        return any(f".{label}.".lower() in f".{found}.".lower() for found in labels)
+
     def carry_out(self) -> None:
-        if self._yanks:
-            self._folder.yank(self._yanks, self._policy.reason)
-        if self.changes.removed:
-            self.changes.removed = sorted(self._folder.remove(self.changes.removed))
+        self._index.yank(self._named(self._yanks), self._policy.reason)
+        self.changes.removed = sorted(self._index.delete(self._named(self.changes.removed)))
+
+    def _named(self, names: Iterable[str]) -> list[ListedFile]:
+        return [ListedFile(name, self._folder.path + name) for name in names]
 
     def _matching(self, pin: Requirement) -> list[str]:
         if canonicalize_name(pin.name) != self._folder.project:
@@ -188,7 +205,7 @@ def _date_in(version: Version) -> datetime | None:
     return None
 
 
-def _indexes(site: Site, subdir: str | None) -> list[IndexPlace]:
+def _indexes(site: Site, subdir: str | None) -> dict[str, IndexPlace]:
     subdirs = site.existing_labels(subdir)
     if not subdirs:
         raise UsageError(
@@ -197,7 +214,17 @@ def _indexes(site: Site, subdir: str | None) -> list[IndexPlace]:
             "publish-index was given.",
             site.address,
         )
-    return [IndexPlace(store, subdirs[label]) for label, store in site.stores(subdirs).items()]
+    stores = site.stores(subdirs)
+    return {label: IndexPlace(store, subdirs[label]) for label, store in stores.items()}
+
+
+def _not_a_variant(label: str, index: IndexPlace) -> Finding:
+    """It may be another channel, such as `nightly/`, whose files are kept by other rules."""
+    message = (
+        f"No file here has the label +{label}, so {LOCAL} does not cover this index. "
+        "To prune it, name it in a run of its own."
+    )
+    return warning("prune-index-left-out", message, index.label)
 
 
 def _require_yanks_found(site: Site, policy: Policy, prunings: Sequence[_Pruning]) -> None:

@@ -10,7 +10,7 @@ from wheel_release.core.findings import Finding
 from wheel_release.remotes.delivery import Delivery
 from wheel_release.remotes.plan import UploadPlan, make_plan, one_of_each_name
 from wheel_release.remotes.simple_page import Link
-from wheel_release.remotes.static_index.addition import Addition
+from wheel_release.remotes.static_index.addition import Addition, OnLive
 from wheel_release.remotes.static_index.page import IndexPage
 from wheel_release.remotes.static_index.picking import picking_warnings
 from wheel_release.remotes.static_index.place import DEFAULT_SUBDIR, IndexPlace
@@ -18,8 +18,6 @@ from wheel_release.remotes.static_index.project import StoredPage, pages_of
 from wheel_release.remotes.static_index.site import Site
 from wheel_release.remotes.static_index.variants import LOCAL, fill, label_of
 from wheel_release.wheels.distribution import Distribution
-
-OnLive = Callable[[Distribution, bool], None]
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,10 @@ from typing import TypeVar
 from wheel_release.core.findings import Finding, UsageError, warning
 from wheel_release.remotes.places import is_folder, open_store
 from wheel_release.remotes.static_index import variants
-from wheel_release.remotes.static_index.git import Branch, open_branch
+from wheel_release.remotes.static_index.branch import Branch, open_branch
 from wheel_release.remotes.static_index.place import (
     DEFAULT_SUBDIR,
+    MOST_FOLDERS_PROBED,
     NO_SUBDIR,
     IndexPlace,
     find_subdir,
@@ -19,8 +20,6 @@ from wheel_release.remotes.static_index.variants import LOCAL, fill
 from wheel_release.remotes.stores.store import Store
 
 Value = TypeVar("Value")
-
-_MOST_FOLDERS_PROBED = 20
 
 
 class Site:
@@ -45,19 +44,24 @@ class Site:
 
     def existing_labels(self, subdir: str | None) -> dict[str, str]:
         """The label of each index that is there, with its subdir. None looks for the usual ones."""
-        found = {}
-        for label in ["", *self._folder_labels()]:
-            store = self._peek(label)
-            if store and subdir is None:
-                found[label] = find_subdir(store)
-            elif store and subdir and IndexPlace(store, subdir).has_pages():
-                found[label] = subdir
-        return {label: subdir for label, subdir in found.items() if subdir}
+        subdirs: dict[str, str] = {}
+        seen: set[str] = set()
+        for label in self._possible_labels():
+            store = self._open(fill(self.address, label), writing=False)
+            found = subdir or find_subdir(store)
+            if not found:
+                continue
+            index = IndexPlace(store, found)
+            path = f"{index.label}/{index.root}".removeprefix("./")
+            if path not in seen and index.has_pages(most_folders=None):
+                subdirs[label] = found
+            seen.add(path)  # `simple/` could pass for a variant whose pages lie straight in it
+        return subdirs
 
     def layout_warnings(self, store: Store, subdir: str | None) -> list[Finding]:
         """Stops a run that would start a second index, unless `--subdir` asks for one."""
         wanted = subdir or DEFAULT_SUBDIR
-        if IndexPlace(store, wanted).has_pages():
+        if IndexPlace(store, wanted).has_pages(most_folders=None):
             return []
         found = find_subdir(store)
         if not found and not subdir:
@@ -67,7 +71,9 @@ class Site:
         where = "straight under it" if found == NO_SUBDIR else f"in {found}/"
         cause = f"This site already holds an index, with its project pages {where}."
         if subdir:
-            remedy = f"This run starts a second one. To add to the first, pass --subdir {found}"
+            remedy = (
+                f"This run starts a second one. To add to the first, pass --subdir {found} instead."
+            )
             return [warning("index-second", f"{cause} {remedy}", store.label)]
         remedy = f"Pass --subdir {found} to add to it, or --subdir {wanted} to start a second."
         raise UsageError("index-layout", f"{cause} {remedy}", store.label)
@@ -83,19 +89,15 @@ class Site:
     def warnings(self) -> list[Finding]:
         return self.branch.warnings if self.branch else []
 
-    def _folder_labels(self) -> list[str]:
+    def _possible_labels(self) -> list[str]:
         common = variants.common_folder(self.address)
-        if LOCAL not in self.address or common.endswith("//"):  # buckets cannot be searched
+        if LOCAL not in self.address:
+            return [""]
+        if common.endswith("//"):  # the label is in the bucket's name, which cannot be searched
             return []
         folders = self._open(common, writing=False).contents().folders
         labels = (variants.label_in_folder(self.address, name) for name in folders)
-        return list(filter(None, labels))
-
-    def _peek(self, label: str) -> Store | None:
-        address = fill(self.address, label)
-        is_file = is_folder(address) and Path(address).is_file()
-        is_no_bucket = not label and variants.common_folder(self.address).endswith("//")
-        return None if is_file or is_no_bucket else self._open(address, writing=False)
+        return ["", *filter(None, labels)]
 
     def _subdir_of_variants(self) -> str | None:
         subdirs = set(self.existing_labels(None).values())
@@ -126,5 +128,5 @@ def check_site(address: str, *, push: bool, acl: str | None) -> None:
 
 
 def _other_subdir(store: Store) -> str | None:
-    folders = store.contents().folders[:_MOST_FOLDERS_PROBED]
+    folders = store.contents().folders[:MOST_FOLDERS_PROBED]
     return next((name for name in folders if IndexPlace(store, name).has_pages()), None)

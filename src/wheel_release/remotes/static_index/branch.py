@@ -4,22 +4,21 @@ The work is done in a scratch copy of the remote's tip, which has a git index fi
 commit holds only that work, and a run that is killed leaves the user's checkout as it was.
 """
 
+import os
 import random
 import re
 import shutil
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from pathlib import Path
-from urllib.parse import unquote
 
 from wheel_release.core import activity
 from wheel_release.core.findings import Finding, ServiceError, StageError, UsageError, warning
 from wheel_release.remotes import retries
 from wheel_release.remotes.static_index.project import METADATA_SUFFIX
+from wheel_release.remotes.static_index.repository import Repository
 from wheel_release.remotes.stores.folder import FolderStore
-from wheel_release.system import process
 from wheel_release.system.process import Finished
 
 _PUSH_ATTEMPTS = 30
@@ -34,103 +33,6 @@ _REFUSED = re.compile(
     r"|not found|does not appear to be a git repository|error: 40[134]",
     re.IGNORECASE,
 )
-_LINKED_NAME = re.compile(r"[\w.+!%-]+\.(?:whl|tar\.gz|zip)")
-
-
-class Repository:
-    def __init__(self, root: Path) -> None:
-        self.root = root
-
-    @classmethod
-    def holding(cls, folder: Path) -> "Repository | None":
-        folder = folder.resolve()
-        roots = (place for place in (folder, *folder.parents) if (place / ".git").exists())
-        root = next(roots, None)
-        return cls(root) if root else None
-
-    def run(
-        self,
-        *arguments: str,
-        settings: tuple[str, ...] = (),
-        env: Mapping[str, str] | None = None,
-        cwd: Path | None = None,
-        with_stderr: bool = True,
-    ) -> Finished:
-        # In a container the checkout often belongs to another user, which git refuses by default.
-        all_settings = (f"safe.directory={self.root.as_posix()}", *settings)
-        command = ["git", *(word for setting in all_settings for word in ("-c", setting))]
-        env = {"GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C", **(env or {})}
-        return process.run(
-            [*command, *arguments], cwd=cwd or self.root, env=env, with_stderr=with_stderr
-        )
-
-    def ask(self, *arguments: str) -> str:
-        """Empty if git has no answer."""
-        finished = self.run(*arguments, with_stderr=False)
-        return finished.output.strip() if finished.ok else ""
-
-    def path_of(self, folder: Path) -> str:
-        return folder.resolve().relative_to(self.root).as_posix()
-
-    def upstream(self) -> tuple[str, str]:
-        """The remote and the ref that the checked-out branch is pushed to."""
-        ref = self.ask("symbolic-ref", "--quiet", "HEAD")
-        if not ref:
-            message = "This checkout is not on a branch. Check out the site's branch, as by `ref:`."
-            raise UsageError("push-no-branch", message, self.root)
-        name = ref.removeprefix("refs/heads/")
-        remote = self.ask("config", f"branch.{name}.remote") or "origin"
-        if not self.ask("config", f"remote.{remote}.url"):
-            message = f"This checkout has no remote named {remote}. Add it with `git remote add`."
-            raise UsageError("push-no-branch", message, self.root)
-        # A branch made from origin/main tracks main, and git does not push it there either.
-        return remote, ref
-
-    def link_times(self, page: Path, revision: str, since: datetime) -> dict[str, datetime] | None:
-        """When each file's name first stood in a page. None if git does not have the page.
-
-        Only the side of `since` that a time lies on is sure. A name is left out if it is not.
-        """
-        path = self.path_of(page)
-        if not self.ask("ls-tree", revision, "--", path):
-            return None
-        self._deepen(revision, since)
-        cut_off = self._cut_off_commits(revision, since)
-        log = ("log", "--format=%x01%H %ct", "--first-parent", "--diff-merges=first-parent")
-        patch = ("--patch", "--text", "--unified=0", "--no-color", "--no-ext-diff")
-        output = self.ask(*log, *patch, "--no-show-signature", revision, "--", path)
-        times: dict[str, datetime] = {}
-        for entry in output.split("\x01")[1:]:  # newest first
-            header, *lines = entry.splitlines()
-            commit, seconds = header.split()
-            added = "\n".join(line for line in lines if line.startswith("+"))
-            for name in map(unquote, _LINKED_NAME.findall(added)):
-                if commit in cut_off:
-                    times.pop(name, None)
-                else:
-                    times[name] = datetime.fromtimestamp(int(seconds), UTC)
-        return times
-
-    def _deepen(self, revision: str, since: datetime) -> None:
-        """Fetches as much of a shallow checkout's history as reaches back to `since`."""
-        depth = 32
-        while cut_off := self._cut_off_commits(revision, since):
-            activity.say("Fetching more of the site's history, to tell how old its files are")
-            self.run("fetch", "--quiet", "--no-tags", f"--deepen={depth}")
-            if self._cut_off_commits(revision, since) == cut_off:
-                return
-            depth *= 2
-
-    def _cut_off_commits(self, revision: str, since: datetime) -> set[str]:
-        """Commits after `since` whose parents a shallow checkout lacks."""
-        if self.ask("rev-parse", "--is-shallow-repository") != "true":
-            return set()
-        oldest = self.ask("rev-list", "--max-parents=0", f"--since={since.isoformat()}", revision)
-        return {commit for commit in oldest.split() if self._has_parent(commit)}
-
-    def _has_parent(self, commit: str) -> bool:
-        header = self.ask("cat-file", "commit", commit).partition("\n\n")[0]
-        return "\nparent " in header
 
 
 class Branch:
@@ -144,6 +46,7 @@ class Branch:
         self._git_dir = git_dir
         self.scratch = git_dir / "wheel-release"
         self._tree = self.scratch / "tree"
+        self._at_start: set[tuple[str, int, int]] = set()
         self._attempts = 0
 
     def store(self, folder: Path) -> FolderStore:
@@ -197,7 +100,7 @@ class Branch:
             listed = self.repository.run("ls-remote", "--exit-code", self._remote, self._ref)
             if listed.exit_code == _NO_SUCH_REF:
                 return ""
-            if _REFUSED.search(fetched.output):
+            if _is_refusal(fetched):
                 raise self._remote_failure("fetch", fetched)
             raise retries.TransientError(fetched.tail(2))
 
@@ -207,16 +110,27 @@ class Branch:
         self.tip = tip
         shutil.rmtree(self.scratch, ignore_errors=True)
         (self._tree / self._path).mkdir(parents=True)
-        if not tip:
-            return
-        self._in_scratch("read-tree", tip)
-        if self.repository.ask("ls-tree", tip, "--", self._path):
+        if tip:
+            self._in_scratch("read-tree", tip)
+        if tip and self.repository.ask("ls-tree", tip, "--", self._path):
             self._in_scratch("restore", "--worktree", "--", self._path)
+        self._at_start = self._scratch_files()
+
+    def _scratch_files(self) -> set[tuple[str, int, int]]:
+        """Git itself may call a file changed for its line ends. A write gives a new inode."""
+        files = set()
+        for folder, _, names in os.walk(self._tree):
+            for name in names:
+                path = Path(folder, name)
+                status = path.lstat()
+                files.add(
+                    (path.relative_to(self._tree).as_posix(), status.st_ino, status.st_mtime_ns)
+                )
+        return files
 
     def _commit(self, message: str) -> str:
         """Empty if nothing has changed."""
-        listing = ("ls-files", "-z", "--modified", "--others", "--", self._path)
-        changed = sorted(set(filter(None, self._in_scratch(*listing).split("\0"))))
+        changed = sorted({name for name, *_ in self._at_start ^ self._scratch_files()})
         if not changed:
             return ""
         names = self.scratch / "changed"
@@ -249,8 +163,9 @@ class Branch:
         merged = self.repository.run(*forward, commit, settings=self._author())
         if not merged.ok:
             message = (
-                f"{self._name} is up to date, but this checkout has changes of its own that were "
-                "not pushed, and was left as it was. Commit or stash them, then `git pull`."
+                f"{self._name} is up to date, but this checkout could not follow it. Its own "
+                "changes are kept, and were not pushed. Commit or stash them, then `git pull`.\n"
+                f"{merged.tail(4)}"
             )
             self.warnings.append(warning("push-checkout-behind", message, self.repository.root))
 
@@ -270,12 +185,18 @@ class Branch:
 
     def _remote_failure(self, action: str, finished: Finished) -> StageError:
         cause = f"Cannot {action} {self._name}: {finished.tail(6)}\n"
-        if _REFUSED.search(finished.output) and not _LOST_RACE.search(finished.output):
+        if _is_refusal(finished):
             remedy = (
                 "Check that the job has `contents: write`, and that the branch's rules allow it."
             )
             return UsageError("push-refused", cause + remedy, self.repository.root)
         return ServiceError("push-failed", f"{cause}Run again.", self.repository.root)
+
+
+def _is_refusal(finished: Finished) -> bool:
+    """Whether running again would not help."""
+    is_passing = _LOST_RACE.search(finished.output) or "Server Error" in finished.output
+    return bool(_REFUSED.search(finished.output)) and not is_passing
 
 
 def checkout_to_push(folder: Path) -> Repository:
