@@ -1,8 +1,8 @@
 """Add one file to a large static index and prune a tenth of it, beside dumb-pypi.
 
 dumb-pypi writes its pages from a list of all files, so it is given that list after each change.
-The wheels that are already in the index are empty files: a run that read one could not tell, so
-the files that each of our runs opens are counted apart.
+The wheels in the index are empty files, so reading them would hardly show in the time. A separate
+run counts how many of them are opened.
 
 Run from the repository's root: python -m benchmarks indexing
 """

@@ -71,9 +71,7 @@ class Site:
         where = "straight under it" if found == NO_SUBDIR else f"in {found}/"
         cause = f"This site already holds an index, with its project pages {where}."
         if subdir:
-            remedy = (
-                f"This run starts a second one. To add to the first, pass --subdir {found} instead."
-            )
+            remedy = f"This starts a second. To add to the first, pass --subdir {found} instead."
             return [warning("index-second", f"{cause} {remedy}", store.label)]
         remedy = f"Pass --subdir {found} to add to it, or --subdir {wanted} to start a second."
         raise UsageError("index-layout", f"{cause} {remedy}", store.label)
