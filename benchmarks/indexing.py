@@ -32,7 +32,7 @@ import sys
 from wheel_release.cli import main
 log = open(sys.argv.pop(1), "w", buffering=1)
 def watch(event, arguments):
-    if event == "open" and "manylinux" in str(arguments[0]):
+    if event == "open" and "demo-1.0.dev" in str(arguments[0]):
         print(arguments[0], file=log)
 sys.addaudithook(watch)
 sys.exit(main())
