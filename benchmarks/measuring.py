@@ -17,7 +17,15 @@ from tests.support.downloads import CACHE
 Command = Sequence[str | Path]
 
 OURS = [sys.executable, "-m", "wheel_release"]
-PEERS = ("awscli", "change_wheel_version", "check-wheel-contents", "pydistcheck", "twine", "wheel")
+PEERS = (
+    "awscli",
+    "change_wheel_version",
+    "check-wheel-contents",
+    "dumb-pypi",
+    "pydistcheck",
+    "twine",
+    "wheel",
+)
 # Every tool gets compiled modules, however it was installed.
 SETTINGS = {"PYTHONDONTWRITEBYTECODE": ""}
 

@@ -1,5 +1,6 @@
 """The page `docs/reference/stages.md`."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from tools.action_files import TOOL_PYTHON_HELP, input_help
@@ -11,73 +12,69 @@ INTRODUCTION = f"""\
 
 # Stages
 
-Each stage runs in three ways, with the same inputs and outputs.
+Each stage is a Docker action, `org/wheel-release/<stage>@v1`; a composite action,
+`org/wheel-release/actions/<stage>@v1`; and a command, `wheel-release <stage>`.
 [Hosting](../guides/hosting.md) compares the two kinds of action.
 
-| Way | Spelling |
-| --- | --- |
-| Docker action | `uses: org/wheel-release/<stage>@v1` |
-| Composite action | `uses: org/wheel-release/actions/<stage>@v1` |
-| Command | `wheel-release <stage>` |
-
-- An input marked … is a list: one value a line in an action, a repeated flag on the command line.
-- A switch is `true` or `false` in an action. Any other word is an error.
-- A variable under Default is read when the input is not given. Secrets have no flag.
+- An action's input is the flag without its dashes. A switch is `true` or `false`.
+- An input marked … is a list: one value a line in an action, a repeated flag in a command.
 - Composite actions also take `tool-python`. {TOOL_PYTHON_HELP}
-- Every command takes `--json`, and then prints one object with its outputs and `findings`.
+- Commands also take `--json` and `--verbose`: see [Results](results.md).
 - As a step output, a list is one item a line, and paths are relative to the workspace.
 """
 
 
 def page(stages: Sequence[Stage], actions: Sequence[str]) -> str:
-    overview = table(
-        ("Stage", "Purpose"),
-        [(f"[`{stage.name}`](#{stage.name})", stage.summary) for stage in stages],
-    )
-    sections = [_section(stage, is_action=stage.name in actions) for stage in stages]
-    return "\n".join([INTRODUCTION, overview, *sections])
+    homes: dict[type, str] = {}  # a group of inputs is described at the first stage that has it
+    for stage in stages:
+        for field in stage.inputs:
+            homes.setdefault(field.group, stage.name)
+    sections = [_section(stage, homes, is_action=stage.name in actions) for stage in stages]
+    return "\n".join([INTRODUCTION, *sections])
 
 
-def _section(stage: Stage, *, is_action: bool) -> str:
-    inputs = [
-        (
-            f"`{field.name}`" + " …" * field.repeatable,
-            _flag(field),
-            _default(field),
-            input_help(field),
-        )
-        for field in stage.inputs
-    ]
+def _section(stage: Stage, homes: dict[type, str], *, is_action: bool) -> str:
+    by_home = defaultdict(list)
+    for field in stage.inputs:
+        by_home[homes[field.group]].append(field)
+    inputs = [(_spelling(field), _meaning(field)) for field in by_home.pop(stage.name, [])]
+    for home, fields in by_home.items():
+        names = ", ".join(f"`{field.name}`" for field in fields)
+        inputs.append((names, f"As in [`{home}`](#{home})."))
     outputs = [
-        (f"`{field.name}`", field.output.help + " JSON." * field.output.as_json)
+        (f"`{field.name}`", field.output.help + (" JSON." if field.output.as_json else ""))
         for field in stage.outputs
     ]
-    return "\n".join(
-        [
-            f"## {stage.name}\n",
-            f"{stage.summary}.{'' if is_action else ' A command only.'}\n",
-            table(("Input", "Command line", "Default", "Meaning"), inputs),
-            table(("Output", "Meaning"), outputs),
-        ]
-    )
+    summary = f"{stage.summary}." if is_action else f"{stage.summary}. A command only."
+    parts = [f"## {stage.name}\n", f"{summary}\n"]
+    parts += [table(("Input", "Meaning"), inputs), table(("Output", "Meaning"), outputs)]
+    return "\n".join(parts)
 
 
-def _flag(field: InputField) -> str:
+def _spelling(field: InputField) -> str:
     if field.option.secret:
-        return ""
-    if field.option.positional:
-        return f"`{field.metavar}`"
-    if not field.is_switch:
-        return f"`--{field.name} {field.metavar}`"
-    return f"`--{field.name}`" + ("" if field.default is False else f", `--no-{field.name}`")
+        spelling = f"`{field.name}` (no flag)"
+    elif field.option.positional:
+        spelling = f"`{field.name}` (positional)"
+    elif not field.is_switch:
+        spelling = f"`--{field.name} {field.metavar}`"
+    elif field.default is False:
+        spelling = f"`--{field.name}`"
+    else:
+        spelling = f"`--{field.name}`, `--no-{field.name}`"
+    return f"{spelling} …" if field.repeatable else spelling
 
 
-def _default(field: InputField) -> str:
+def _meaning(field: InputField) -> str:
+    shows_choices = field.metavar == "|".join(field.choices)
+    meaning = field.option.help if shows_choices else input_help(field)
     if field.option.required:
-        return "required"
-    fallbacks = [
-        field.option.action_default and f"`{field.option.action_default}` in an action",
-        field.option.env and f"`${field.option.env}`",
-        ", ".join(f"`{line}`" for line in field.default_text.splitlines()),
-    ]
-    return ", else ".join(filter(None, fallbacks))
+        return f"{meaning} Required."
+    defaults = []
+    if field.option.action_default:
+        defaults.append(f"`{field.option.action_default}` in an action")
+    if field.option.env:
+        defaults.append(f"`${field.option.env}`")
+    if field.default_text and field.default is not False:
+        defaults.append(", ".join(f"`{line}`" for line in field.default_text.splitlines()))
+    return f"{meaning} Default: {', else '.join(defaults)}." if defaults else meaning

@@ -11,7 +11,7 @@ from tests.testbed import images
 from tests.testbed.processes import run
 
 TAG = "python-v1.0.0"
-PYTHONS = ("3.10", "3.11", "3.12", "3.13", "3.14")
+PYTHONS = ("3.10", "3.11", "3.12", "3.13", "3.14", "3.15")
 LINUX = "manylinux_2_28_x86_64"
 PLATFORMS = (LINUX, "win32", "win_amd64", "macosx_10_13_x86_64", "macosx_11_0_arm64")
 

@@ -4,10 +4,14 @@ import atexit
 import glob
 import hashlib
 import os
+import platform
+import re
 import shutil
 import stat
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from wheel_release.core import activity, phrases
@@ -90,7 +94,7 @@ def sha256_of(path: Path) -> str:
 @contextmanager
 def scratch_beside(path: Path) -> Iterator[Path]:
     """A hidden folder. Named first, since Ctrl-C inside `mkdtemp` would leave it behind."""
-    folder = path.with_name(f".wheel-release-{os.urandom(8).hex()}")
+    folder = _temporary_in(path.parent)
     try:
         folder.mkdir()
         yield folder
@@ -102,7 +106,7 @@ def scratch_beside(path: Path) -> Iterator[Path]:
 def atomic_path(destination: Path) -> Iterator[Path]:
     """A hidden path to write to, which becomes `destination` if the block ends well."""
     destination.parent.mkdir(parents=True, exist_ok=True)
-    partial = destination.with_name(PARTIAL_FILES.replace("*", os.urandom(8).hex()))
+    partial = _temporary_in(destination.parent, ".partial")
     _partial_files.add(partial)
     try:
         yield partial
@@ -123,3 +127,34 @@ def _remove_partial_files() -> None:
     for partial in list(_partial_files):
         with suppress(OSError):
             partial.unlink()
+
+
+def _temporary_in(folder: Path, suffix: str = "") -> Path:
+    """Its name says which process made it, so that a later run can tell when that was killed."""
+    _remove_abandoned(folder.absolute())
+    return folder / f"{_this_machine()}{os.getpid():08x}{os.urandom(8).hex()}{suffix}"
+
+
+def _this_machine() -> str:
+    return f".wheel-release-{zlib.crc32(os.fsencode(platform.node())):08x}"
+
+
+@cache
+def _remove_abandoned(folder: Path) -> None:
+    """Once for each folder, since one may hold 50,000 files."""
+    ours = re.compile(re.escape(_this_machine()) + r"([0-7][0-9a-f]{7})[0-9a-f]{16}(\.partial)?")
+    for path in folder.glob(f"{_this_machine()}*"):
+        found = ours.fullmatch(path.name)
+        if not found or _is_running(int(found[1], 16)):
+            continue
+        with suppress(OSError):
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
+
+
+def _is_running(pid: int) -> bool:
+    import psutil
+
+    return psutil.pid_exists(pid)

@@ -17,9 +17,9 @@ env:
   TEST_COMMAND: python -m demo_words kitten sitting # CHANGE: a test of the installed package, or empty
   # CHANGE: every file of a whole release, in step with the matrix
   EXPECTED_FILES: |
-    *-cp{310,311,312,313,314}-*-manylinux*_x86_64.whl
-    *-cp{310,311,312,313,314}-*-{win32,win_amd64}.whl
-    *-cp{310,311,312,313,314}-*-macosx_*_{x86_64,arm64}.whl
+    *-cp{310,311,312,313,314,315}-*-manylinux*_x86_64.whl
+    *-cp{310,311,312,313,314,315}-*-{win32,win_amd64}.whl
+    *-cp{310,311,312,313,314,315}-*-macosx_*_{x86_64,arm64}.whl
     *.tar.gz
   STAGING: s3://${{ vars.STAGING_BUCKET }}/${{ github.sha }}
 
@@ -62,7 +62,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        python: ["3.10", "3.11", "3.12", "3.13", "3.14"] # CHANGE: the Pythons to build for
+        python: ["3.10", "3.11", "3.12", "3.13", "3.14", "3.15"] # CHANGE: the Pythons to build for
         platform: [linux-x64, windows-x86, windows-x64, macos-intel, macos-arm]
         include:
           - platform: linux-x64
@@ -197,11 +197,8 @@ jobs:
         with:
           from: ${{ env.STAGING }}
           expect: ${{ env.EXPECTED_FILES }}
-      - uses: org/wheel-release/actions/check-dist@v1
-        with:
-          version: ${{ needs.version.outputs.version }}
-          expect: ${{ env.EXPECTED_FILES }}
       - uses: org/wheel-release/actions/publish-pypi@v1
         with:
+          version: ${{ needs.version.outputs.version }}
           repository-url: ${{ vars.PYPI_REPOSITORY_URL }} # not set: PyPI
           password: ${{ secrets.PYPI_TOKEN }} # not set: trusted publishing
