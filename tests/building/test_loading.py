@@ -32,9 +32,9 @@ def library(name):
     return binaries.elf(source="void f0(void) {}", flags=(f"-Wl,-soname,{name}",))
 
 
-def verdicts(result):
+def verdicts(result, finding_id="extension-failed"):
     """The severity for each module that a finding is about."""
-    assert set(result.ids()) == {"extension-failed"}
+    assert set(result.ids()) == {finding_id}
     return {finding["message"].split()[1]: finding["severity"] for finding in result["findings"]}
 
 
@@ -50,7 +50,8 @@ def test_every_script_is_loaded_and_none_is_run(tmp_path):
         "sound = demo.cli:start",
         "nested = demo.cli:App.run",
         "renamed = demo.cli:launch",
-        "constant = demo.cli:VALUE",
+        "misspelt = demo.cli:VALUE-2",
+        "value = demo.cli:VALUE",
         "unpacked = demo.gone:main",
         "undeclared = demo.needy:main",
         "extra = demo.needy:main [web]",
@@ -67,7 +68,7 @@ def test_every_script_is_loaded_and_none_is_run(tmp_path):
     assert "has no attribute 'launch'" in result.message("script-failed")
     messages = {f["message"].split("script ")[1].split()[0]: f for f in result["findings"]}
     assert {name: finding["severity"] for name, finding in messages.items()} == {
-        **dict.fromkeys(["renamed", "constant", "unpacked", "undeclared"], "error"),
+        **dict.fromkeys(["renamed", "misspelt", "value", "unpacked", "undeclared"], "error"),
         **dict.fromkeys(["extra", "eager"], "warning"),
     }
 
@@ -134,6 +135,23 @@ def test_a_library_may_be_loaded_first_and_a_hang_is_ended(tmp_path, monkeypatch
     result = smoke(tmp_path, code=1)
     assert verdicts(result) == {"demo._hangs": "error"}
     assert "hangs for more than 2 s" in result.message("extension-failed")
+
+
+@binaries.needs_linux
+def test_top_level_modules_may_need_the_driver_or_be_optional(tmp_path):
+    files = {
+        "demo/__init__.py": "from . import _video",
+        "fallback.py": "try:\n    import _fast\nexcept ImportError:\n    pass",
+        f"_fast{SUFFIX}": "",
+        f"_for_ctypes{SUFFIX}": library("for_ctypes"),
+        f"_broken{SUFFIX}": "",
+        **extension("_video", needs="libnvcuvid.so.99"),
+    }
+    make_wheel(tmp_path / "dist", tag="py3-none-linux_x86_64", files=files)
+    assert verdicts(smoke(tmp_path, code=1), "import-failed") == {
+        "_broken": "error",
+        **dict.fromkeys(["demo", "_fast", "_for_ctypes"], "warning"),
+    }
 
 
 @pytest.mark.parametrize(

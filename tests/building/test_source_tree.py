@@ -1,6 +1,8 @@
 """What a build takes from the source tree, hides in it, and says about it."""
 
+import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -154,6 +156,31 @@ def test_nothing_is_lost_to_a_kill(tmp_path):
     assert kept.relative_to(tmp_path).as_posix() in message
 
 
+def test_a_kill_before_any_step_of_moving_is_undone(tmp_path, monkeypatch):
+    """A copy of the tree, taken before each change to it, is what a kill would leave."""
+    root = write(tmp_path / "tree", {"site/a": "a", "dist/b": "b", "dist/mine": "", "c/d/e": "e"})
+    before = snapshot(root)
+    copies = []
+
+    def copying_first(change):
+        def wrapper(*arguments, **options):
+            copies.append(shutil.copytree(root, tmp_path / str(len(copies))))
+            return change(*arguments, **options)
+
+        return wrapper
+
+    with monkeypatch.context() as patch:
+        for name in ("rename", "mkdir", "rmdir"):
+            patch.setattr(Path, name, copying_first(getattr(Path, name)))
+        with set_aside(root, [root / "site", root / "dist/b", root / "c/d"]):
+            assert snapshot(root).keys() == {"dist/mine"}
+    assert len(copies) > 10
+    for tree in (root, *copies):
+        assert recover(tree) == []
+        assert snapshot(tree) == before
+        assert not (tree / ASIDE).exists()
+
+
 def test_what_version_1_0_left_aside_comes_back(tmp_path):
     write(tmp_path, {f"{ASIDE}/build%2Flib/mine.py": "", "build/lib/newer.py": ""})
     assert recover(tmp_path) == []
@@ -191,6 +218,7 @@ def test_a_secret_in_a_wheel_is_traced_to_the_src_folder(tmp_path):
 def test_without_git_a_secret_is_only_suspected(tmp_path):
     result = build(write(tmp_path, PACK_ALL | {".env": "A=1"}), "--only", "sdist")
     assert result.ids("warning") == ["secret-packaged"]
+    assert "may hold secrets: .env" in result.stderr
 
 
 def test_the_changes_behind_a_dev_version_are_listed(tmp_path):

@@ -3,7 +3,6 @@
 import re
 import sys
 from functools import cached_property
-from importlib.metadata import EntryPoint, PathDistribution
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
@@ -12,12 +11,12 @@ from wheel_release.building.import_graph import ImportGraph
 from wheel_release.building.venv import Environment
 from wheel_release.wheels.binaries import Binary, Role, read_binary
 from wheel_release.wheels.distribution import valid_requirements
+from wheel_release.wheels.entry_points import Script, parse_scripts
 from wheel_release.wheels.headers import Headers
 from wheel_release.wheels.member_reader import MemberReader
 from wheel_release.wheels.modules import module_names
 from wheel_release.wheels.record import Record
 
-_SCRIPT_GROUPS = ("console_scripts", "gui_scripts")
 _DEVELOPMENT_EXTRA = re.compile(r"(dev|doc|test|lint|typ|bench|build|release).*")
 
 
@@ -41,10 +40,10 @@ class Installed:
                     return cls(environment, record.parent)
         return None
 
-    @cached_property
-    def scripts(self) -> list[EntryPoint]:
-        entry_points = PathDistribution(self._dist_info).entry_points
-        return [entry for entry in entry_points if entry.group in _SCRIPT_GROUPS]
+    def scripts(self) -> list[Script]:
+        """Raises ValueError for a malformed file."""
+        path = self._dist_info / "entry_points.txt"
+        return parse_scripts(path.read_bytes()) if path.is_file() else []
 
     @cached_property
     def extensions(self) -> dict[str, Binary | None]:
@@ -72,13 +71,18 @@ class Installed:
         return binary is None or bool(self.import_graph.importers(module))
 
     @cached_property
-    def import_graph(self) -> ImportGraph:
+    def sources(self) -> dict[str, Path]:
+        """The Python files, by module name."""
         sources = {}
         for path in self.paths:
             module = _module_name(path.removesuffix(".py")) if path.endswith(".py") else ""
             if module:
                 sources[module] = self.folder / path
-        return ImportGraph(sources)
+        return sources
+
+    @cached_property
+    def import_graph(self) -> ImportGraph:
+        return ImportGraph(self.sources)
 
     def bundles(self, library: str) -> bool:
         return any(path.rpartition("/")[2].lower() == library.lower() for path in self.paths)

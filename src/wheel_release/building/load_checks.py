@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from importlib.metadata import EntryPoint
 from pathlib import Path
 
 from packaging.utils import canonicalize_name
@@ -14,6 +13,7 @@ from wheel_release.building.probe import PACKAGE_SECONDS
 from wheel_release.core import activity, phrases
 from wheel_release.core.findings import Finding, error, warning
 from wheel_release.system.parallel import core_count, map_threads
+from wheel_release.wheels.entry_points import Script
 from wheel_release.wheels.gpu_driver import is_gpu_driver
 from wheel_release.wheels.modules import top_level_imports
 
@@ -63,9 +63,9 @@ class LoadChecks:
                 continue
             self._failed.append(module)
             found = f"import {module} {outcome.verb} once installed."
-            if not named and self._is_add_on(module, modules, outcome):
-                doubt = f"It seems to be for an extra, which brings {outcome.missing_module}."
-                yield warning("import-failed", f"{found} {doubt}", self._file)
+            doubt = "" if named else self._doubt_about_import(module, modules, outcome)
+            if doubt:
+                yield warning("import-failed", f"{found} {doubt}\n{outcome.detail}", self._file)
             else:
                 remedy = "Package what it lacks, or declare it."
                 yield error("import-failed", f"{found} {remedy}\n{outcome.detail}", self._file)
@@ -73,14 +73,33 @@ class LoadChecks:
         if imported:
             self.passed.append(f"imported {phrases.some(imported, 5)}")
 
-    def _is_add_on(self, module: str, top_level: Sequence[str], outcome: Outcome) -> bool:
-        """Such as `blackd`, which lies beside `black` and needs `black[d]`."""
+    def _doubt_about_import(self, module: str, top_level: Sequence[str], outcome: Outcome) -> str:
+        installed = self._installed
+        if is_gpu_driver(outcome.missing_library):
+            return "It needs a GPU's driver. Test it on a machine with one."
         others = [canonicalize_name(name) for name in top_level if name != module]
-        is_beside_main = self._installed.project in others
-        return is_beside_main and self._installed.has_in_extra(outcome.missing_module)
+        if not others or canonicalize_name(module) == installed.project:
+            return ""
+        # Such as `blackd`, which lies beside `black` and needs `black[d]`.
+        if installed.project in others and installed.has_in_extra(outcome.missing_module):
+            return f"It seems to be for an extra, which brings {outcome.missing_module}."
+        graph = installed.import_graph
+        is_native = module not in installed.sources
+        if is_native and outcome.is_plain_library and not graph.importers(module):
+            return "It may be a library for ctypes, which is not meant to be imported."
+        is_optional = graph.is_optional(module) and not graph.needed_by(module)
+        if is_native and is_optional:
+            return "The package seems to do without it."
+        return ""
 
     def _load_scripts(self) -> Iterator[Finding]:
-        scripts = [s for s in self._installed.scripts if not self._has_failed(s.module)]
+        try:
+            declared = self._installed.scripts()
+        except ValueError as cause:
+            message = f"No script was loaded, as entry_points.txt is malformed: {cause}. Fix it."
+            yield warning("script-failed", message, self._file)
+            return
+        scripts = [script for script in declared if not self._has_failed(script.module)]
         findings = map_threads(self._load_script, scripts, _workers())
         self._note_passes(findings, "script")
         yield from filter(None, findings)
@@ -106,24 +125,25 @@ class LoadChecks:
         if None in findings:
             self.passed.append(f"loaded {phrases.count(findings.count(None), noun)}")
 
-    def _load_script(self, script: EntryPoint) -> Finding | None:
-        outcome = self._loader.load(script.module, script.attr or "")
+    def _load_script(self, script: Script) -> Finding | None:
+        outcome = self._loader.load(script.module, script.attribute)
         if outcome.loaded:
             return None
-        found = f"Loading {script.value} for the script {script.name} {outcome.verb}."
+        target = f"{script.module}:{script.attribute}"
+        found = f"Loading {target} for the script {script.name} {outcome.verb}."
         doubt = self._doubt_about_script(script, outcome)
         if doubt:
             return warning("script-failed", f"{found} {doubt}\n{outcome.detail}", self._file)
         remedy = "Correct the entry point, or package or declare what it needs."
         return error("script-failed", f"{found} {remedy}\n{outcome.detail}", self._file)
 
-    def _doubt_about_script(self, script: EntryPoint, outcome: Outcome) -> str:
+    def _doubt_about_script(self, script: Script, outcome: Outcome) -> str:
         if outcome.hung or outcome.exception == "SystemExit":
             return "Its module seems to run as it is imported. Check it with --test-command."
         if _needs_gpu(outcome):
             return "It seems to need a GPU. Test it on a machine with one."
         if script.extras and outcome.lacks_something:
-            return f"It may need the extra {phrases.some(script.extras)}."
+            return f"It may need the extra {script.extras}."
         if outcome.lacks_something and self._may_come_from_elsewhere(outcome):
             return "What it lacks may be optional. If it is not, declare it."
         return ""

@@ -9,7 +9,7 @@ from tarfile import TarFile, TarInfo
 
 from wheel_release.building.own_output import is_our_page, project_of
 from wheel_release.building.source_tree import SourceTree
-from wheel_release.core import phrases
+from wheel_release.core import activity, phrases
 from wheel_release.core.findings import Finding, error, warning
 from wheel_release.project.git import Checkout
 from wheel_release.project.versions.discovery import discover
@@ -50,7 +50,7 @@ def review_contents(built: Path, tree: SourceTree) -> list[Finding]:
     findings = [_secrets_finding(built, secrets, tree)] if secrets else []
     if leftovers:
         message = (
-            f"It holds untracked files that look like the output of an earlier build: "
+            "It holds untracked files that look like the output of an earlier build: "
             f"{phrases.some(leftovers, 5)}. They stay in, as the back end chose. If they do not "
             "belong, delete them or exclude them in the back end's settings."
         )
@@ -126,14 +126,18 @@ def _holds(file: Path, content: bytes) -> bool:
 
 def _secrets_finding(built: Path, paths: list[PurePosixPath], tree: SourceTree) -> Finding:
     """An upload cannot be taken back, so this stops it unless the files may well be meant."""
-    found = f"It holds files that usually contain secrets: {phrases.some(paths)}."
-    remedy = "Move them away, or exclude them in the back end's settings."
-    if tree.tracked_files is None:
-        return warning("secret-packaged", f"{found} {remedy}", built.name)
-    message = f"{found} Git does not track them. {remedy} To publish one, `git add --force` it."
-    if all(_TEST_FOLDERS.intersection(path.parent.parts) for path in paths):
-        return warning("secret-packaged", message, built.name)
-    return error("secret-packaged", message, built.name)
+    names = phrases.some(paths)
+    message = f"It holds files that usually contain secrets: {names}. "
+    message += "Move them away, or exclude them in the back end's settings."
+    has_git = tree.tracked_files is not None
+    if has_git:
+        message += " They are untracked. If one is meant to be public, commit it."
+    are_for_tests = all(_TEST_FOLDERS.intersection(path.parent.parts) for path in paths)
+    if has_git and not are_for_tests:
+        return error("secret-packaged", message, built.name)
+    # `release` shows its warnings at the end, which is after the upload.
+    activity.say(f"{built.name} may hold secrets: {names}")
+    return warning("secret-packaged", message, built.name)
 
 
 def _looks_left_over(path: PurePosixPath, project: str, tree: SourceTree) -> bool:
