@@ -10,6 +10,7 @@ from wheel_release.wheels.gpu.summary import LOOSE_KERNELS, GpuBinary
 from wheel_release.wheels.gpu.targets import Support
 
 _MOST_ROWS = 30
+_MOST_COLUMNS = 9  # more go into a further table, so that each fits a terminal
 
 
 def as_json(binary: GpuBinary) -> dict[str, Any]:
@@ -24,7 +25,7 @@ def as_json(binary: GpuBinary) -> dict[str, Any]:
 
 
 def tables(binaries: Sequence[GpuBinary]) -> list[Block]:
-    """One for NVIDIA's code and one for AMD's, then one that names the GPUs."""
+    """The bytes of NVIDIA's code and of AMD's, then the GPUs by name."""
     if not binaries:
         return []
     shown = sorted(binaries, key=lambda binary: -binary.sizes.total())[:_MOST_ROWS]
@@ -33,8 +34,10 @@ def tables(binaries: Sequence[GpuBinary]) -> list[Block]:
     amd = set(filter(targets.is_amd, present))
     blocks: list[Block] = []
     for maker, names in (("NVIDIA", present - amd), ("AMD", amd)):
-        if names:
-            blocks.append(_size_table(f"{maker} GPU code{rest}", shown, targets.in_order(names)))
+        ordered = targets.in_order(names)
+        for first in range(0, len(ordered), _MOST_COLUMNS):
+            title = f"{maker} GPU code{', continued' if first else rest}"
+            blocks.append(_size_table(title, shown, ordered[first : first + _MOST_COLUMNS]))
     columns = ("Binary", "Runs natively on", "Through PTX", "Not at all")
     return [*blocks, Table("GPUs", columns, [_gpu_row(binary) for binary in shown])]
 

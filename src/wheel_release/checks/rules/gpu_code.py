@@ -1,0 +1,129 @@
+"""Rules about one wheel's GPU code, and the CUDA libraries that it links."""
+
+import posixpath
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from wheel_release.checks.facts import WheelFacts
+from wheel_release.checks.rule import Fault, Faults, Rules
+from wheel_release.core import phrases
+from wheel_release.wheels.gpu import cuda_versions
+from wheel_release.wheels.gpu.cuda_versions import CudaLibrary
+from wheel_release.wheels.gpu_driver import is_gpu_driver
+
+rules = Rules(WheelFacts, "GPU code")
+
+
+def _causes(facts: WheelFacts, *, is_damage: bool) -> str:
+    errors = facts.scan.gpu_errors.items()
+    causes = [f"{path} {error}" for path, error in errors if error.is_damage == is_damage]
+    return phrases.some(causes, 6)
+
+
+@rules.error("gpu-code-damaged")
+def damaged(facts: WheelFacts) -> Faults:
+    """A `.cubin`, `.fatbin`, `.ptx` or `.hsaco` file is no kernel, or GPU code is cut short."""
+    causes = _causes(facts, is_damage=True)
+    if causes:
+        yield f"{causes}. Check the step that compiles or downloads the kernels, and build again."
+
+
+@rules.warning("gpu-code-unknown")
+def unknown(facts: WheelFacts) -> Faults:
+    """GPU code is damaged or in an unknown format, so `--require-gpu` does not count it."""
+    causes = _causes(facts, is_damage=False)
+    if causes:
+        yield f"{causes}, so its GPUs are not known. Check that it loads on a GPU."
+
+
+@rules.error("gpu-driver-bundled")
+def driver_bundled(facts: WheelFacts) -> Faults:
+    """The wheel holds a library of the GPU driver. A warning if no binary links it."""
+    binaries = facts.scan.binaries
+    needed = {name.lower() for binary in binaries.values() for name in binary.needed}
+    for path in facts.wheel.files:
+        if is_gpu_driver(path):
+            yield Fault(
+                f"{path} is part of the GPU driver, and works only with that driver's version. "
+                "Leave it out, as build-dist --repair does, so that the user's own is loaded.",
+                is_mild=posixpath.basename(path).lower() not in needed,
+            )
+
+
+class _Link(NamedTuple):
+    binary: str
+    library: CudaLibrary
+
+    def __str__(self) -> str:
+        return f"{self.binary} needs {self.library}"
+
+
+def _cuda_links(facts: WheelFacts) -> list[_Link]:
+    links = []
+    for path, binary in facts.scan.binaries.items():
+        libraries = filter(None, map(cuda_versions.cuda_library, binary.needed))
+        links += [_Link(path, library) for library in libraries]
+    return links
+
+
+def _is_surely_missing(wrong: list[_Link], links: list[_Link], facts: WheelFacts) -> bool:
+    """Not if the wheel brings the libraries itself, or also has a back end for the right CUDA."""
+    has_other_back_end = {link.binary for link in links} > {link.binary for link in wrong}
+    bundled = {posixpath.basename(path).lower() for path in facts.scan.binaries}
+    are_bundled = all(link.library.file_name.lower() in bundled for link in wrong)
+    return not (has_other_back_end or are_bundled)
+
+
+@rules.error("cuda-label-mismatch")
+def label_mismatch(facts: WheelFacts) -> Faults:
+    """A `+cuNNN` wheel links another major version of CUDA. A warning if it bundles that version,
+    or has a binary for the right one too.
+    """
+    label = facts.wheel.name.version.local or ""
+    version = cuda_versions.version_in_label(label)
+    if version is None:
+        return
+    links = _cuda_links(facts)
+    wrong = [link for link in links if not link.library.belongs_to(version)]
+    if wrong:
+        yield Fault(
+            f"The label +{label} says CUDA {version}, but {phrases.some(wrong, 5)}. "
+            "Build with that toolkit, or correct the label.",
+            is_mild=not _is_surely_missing(wrong, links, facts),
+        )
+
+
+@rules.error("cuda-requirement-mismatch")
+def requirement_mismatch(facts: WheelFacts) -> Faults:
+    """The `nvidia-*-cuNN` requirements are for another CUDA than the wheel links. A warning unless
+    one is the very package of a linked library.
+    """
+    required = dict(_versioned_requirements(facts))
+    if not required:
+        return
+    versions = {version for _, version in required.values()}
+    # From CUDA 13 on, NVIDIA's packages have no suffix.
+    projects = {requirement.name for requirement in facts.file.requirements}
+    links = _cuda_links(facts)
+    wrong = [
+        link
+        for link in links
+        if not any(map(link.library.belongs_to, versions))
+        and projects.isdisjoint((link.library.package, "cuda-toolkit"))
+    ]
+    if not wrong:
+        return
+    packages = {package for package, _ in required.values()}
+    is_own_package = any(link.library.package in packages for link in wrong)
+    yield Fault(
+        f"The wheel requires {phrases.some(required, 5)}, but {phrases.some(wrong, 5)}. "
+        "Require the packages of the CUDA that it was built with.",
+        is_mild=not (is_own_package and _is_surely_missing(wrong, links, facts)),
+    )
+
+
+def _versioned_requirements(facts: WheelFacts) -> Iterator[tuple[str, tuple[str, int]]]:
+    for requirement in facts.file.requirements:
+        parts = cuda_versions.split_requirement(requirement.name)
+        if parts:
+            yield requirement.name, parts

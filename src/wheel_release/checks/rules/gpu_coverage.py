@@ -1,0 +1,131 @@
+"""Rules about the GPUs that the wheels of a release run on."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from wheel_release.checks.facts import FileFacts, SetFacts
+from wheel_release.checks.rule import Fault, Faults, Rules
+from wheel_release.core import phrases
+from wheel_release.wheels.compatibility.platform import Family, Platform
+from wheel_release.wheels.gpu import targets
+from wheel_release.wheels.gpu.requirement import RequiredGpus
+from wheel_release.wheels.gpu.summary import GpuBinary, describe_losses
+
+rules = Rules(SetFacts, "GPUs")
+
+_REMEDY = "Add to the build's architectures, such as TORCH_CUDA_ARCH_LIST or nvcc's -gencode."
+
+
+def _wheels(release: SetFacts) -> list[FileFacts]:
+    """Those that could be read."""
+    return [file for file in release.files if file.name.wheel and file.raw_metadata is not None]
+
+
+def system_of(wheel: FileFacts) -> tuple[Family, str]:
+    """Its platform, less the version of glibc or macOS."""
+    assert wheel.name.wheel
+    platform = Platform.parse(wheel.name.wheel.platforms[0])
+    family = Family.LINUX if platform.family is Family.MANYLINUX else platform.family
+    return family, platform.machine
+
+
+def is_for_cpu(wheel: FileFacts) -> bool:
+    family, _ = system_of(wheel)
+    return family is Family.MACOSX or "cpu" in (wheel.name.version.local or "")
+
+
+def _named(gpus: Iterable[str]) -> str:
+    return ", ".join(map(targets.describe, gpus))
+
+
+@rules.error("required-gpu-missing")
+def required_gpus(release: SetFacts) -> Faults:
+    """A binary, or the whole wheel, has no code that runs on a `--require-gpu` GPU."""
+    wheels = _wheels(release)
+    for need in release.settings.require_gpu:
+        if not any(name.endswith(".whl") for name in release.file_names):
+            yield "--require-gpu has no wheel to check. Build one, or leave the input out."
+        with_code = [(wheel, need.binaries_in(wheel.gpu)) for wheel in wheels]
+        gpu_projects = {wheel.name.project for wheel, binaries in with_code if binaries}
+        for wheel, binaries in with_code:
+            if binaries:
+                yield from (Fault(text, wheel.path) for text in _unserved(need, binaries))
+            else:
+                yield from _no_code(need, wheel, gpu_projects)
+
+
+def _unserved(need: RequiredGpus, binaries: list[GpuBinary]) -> Iterator[str]:
+    reported = set()
+    for binary in binaries:
+        missing = [gpu for gpu in need.gpus if binary.is_meant_for(gpu) and not binary.runs_on(gpu)]
+        if missing:
+            reported.update(missing)
+            yield (
+                f"Nothing in {binary.name} runs on {_named(missing)}: the code is for "
+                f"{binary.target_list}. {_REMEDY} GLOB=GPU checks only some binaries."
+            )
+    served = {gpu for gpu in need.gpus for binary in binaries if binary.runs_on(gpu)}
+    missing = [gpu for gpu in need.gpus if gpu not in served | reported]
+    if missing:
+        present = targets.in_order({name for binary in binaries for name in binary.sizes})
+        yield (
+            f"Nothing in {need.glob or 'the wheel'} runs on {_named(missing)}: the code is for "
+            f"{phrases.some(present, 20)}. {_REMEDY}"
+        )
+
+
+def _no_code(need: RequiredGpus, wheel: FileFacts, gpu_projects: set[str]) -> Iterator[Fault]:
+    """Beside wheels with GPU code, a release may have some that are not meant to have any."""
+    if gpu_projects and is_for_cpu(wheel):
+        return
+    is_sibling = bool(gpu_projects) and wheel.name.project not in gpu_projects
+    if is_sibling and need.glob:
+        return
+    where = f" that matches {need.glob}" if need.glob else ""
+    remedy = "Check that the build found the GPU toolkit, and packaged what it compiled."
+    if is_sibling:
+        remedy = "If only the other projects have kernels, name those with GLOB=GPU."
+    message = f"The wheel has no GPU code{where}, so nothing runs on {_named(need.gpus)}. {remedy}"
+    yield Fault(message, wheel.path, is_mild=is_sibling)
+
+
+@rules.warning("required-gpu-partial")
+def partly_served(release: SetFacts) -> Faults:
+    """Only some of a library's source files were compiled for a `--require-gpu` GPU."""
+    for need in release.settings.require_gpu:
+        for wheel in _wheels(release):
+            for binary in need.binaries_in(wheel.gpu):
+                yield from (Fault(text, wheel.path) for text in _gaps(binary, need.gpus))
+
+
+def _gaps(binary: GpuBinary, gpus: Iterable[str]) -> Iterator[str]:
+    for gpu in filter(binary.runs_on, gpus):
+        count = binary.sources_without(gpu)
+        if count:
+            yield (
+                f"{binary.name} has nothing for {targets.describe(gpu)} in {count:,} of its "
+                f"{binary.target_sets.total():,} source files. Their kernels fail on that GPU: "
+                "check that they are never called there."
+            )
+
+
+@rules.warning("set-gpus-differ")
+def same_gpus(release: SetFacts) -> Faults:
+    """Wheels of one variant and platform run on different GPUs."""
+    groups = defaultdict(list)
+    for wheel in _wheels(release):
+        groups[wheel.name.project, wheel.name.version, system_of(wheel)].append(wheel)
+    for wheels in groups.values():
+        widest = max(wheels, key=_gpu_count)
+        for wheel in wheels:
+            lost = wheel.gpu.gpus_lost_since(widest.gpu)
+            if lost:
+                yield Fault(
+                    f"{widest.path.name} runs on GPUs that this wheel does not: "
+                    f"{describe_losses(lost)}. Build all wheels for the same architectures.",
+                    wheel.path,
+                )
+
+
+def _gpu_count(wheel: FileFacts) -> int:
+    return sum(len(binary.gpus) for binary in wheel.gpu.binaries)
