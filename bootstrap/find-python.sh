@@ -23,9 +23,9 @@ fi
 # The job's first choice comes first, so that a later setup-python step causes no second install.
 candidates=(
   "$(cat "$remembered" 2>/dev/null || true)"
-  python python3 python3.{14,13,12,11}
-  /opt/python/cp3{14,13,12,11}-*/bin/python
-  "${RUNNER_TOOL_CACHE:-}"/Python/3.{14,13,12,11}.*/*/{bin/python,python.exe}
+  python python3 python3.{15,14,13,12,11}
+  /opt/python/cp3{15,14,13,12,11}-*/bin/python
+  "${RUNNER_TOOL_CACHE:-}"/Python/3.{15,14,13,12,11}.*/*/{bin/python,python.exe}
 )
 for candidate in "${candidates[@]}"; do
   choose "$candidate" --locked && exit 0

@@ -7,7 +7,7 @@ import importlib.util
 import sys
 import sysconfig
 
-OLDEST, NEWEST_LOCKED = (3, 11), (3, 14)
+OLDEST, NEWEST_LOCKED = (3, 11), (3, 15)
 
 
 def can_run_the_tool() -> bool:

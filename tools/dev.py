@@ -12,10 +12,12 @@ python tools/dev.py lock [--upgrade]          bring the lists in line with pypro
 from __future__ import annotations
 
 import hashlib
+import json
 import os
 import re
 import subprocess
 import sys
+import tempfile
 import venv
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -28,6 +30,14 @@ OLDEST_PYTHON = (3, 11)
 
 RUNTIME_LOCK = "bootstrap/requirements.txt"
 DEVELOPMENT_LOCK = "tools/requirements.txt"
+DEPENDENCIES = "bootstrap/dependencies.json"
+RESOLVE = (
+    *("uv", "pip", "compile", "--universal"),
+    *("--python-version", ".".join(map(str, OLDEST_PYTHON))),
+)
+# twine reaches these through keyring, but a runner has no desktop keyring to open, and they would
+# bring cryptography into every job that uploads with a token.
+DESKTOP_KEYRING = ("secretstorage", "jeepney")
 
 
 def test(arguments: Sequence[str]) -> None:
@@ -66,15 +76,33 @@ def generate(arguments: Sequence[str]) -> None:
 def lock(arguments: Sequence[str]) -> None:
     install(DEVELOPMENT_LOCK)
     compile_list = (
-        *("uv", "pip", "compile", "pyproject.toml", "--quiet", "--universal", "--generate-hashes"),
-        *("--python-version", ".".join(map(str, OLDEST_PYTHON)), "--annotation-style=line"),
+        *(*RESOLVE, "pyproject.toml", "--quiet", "--generate-hashes", "--annotation-style=line"),
         *("--custom-compile-command=python tools/dev.py lock", *arguments),
     )
-    # twine reaches these through keyring, but a runner has no desktop keyring to open, and they
-    # would bring cryptography into every job that uploads with a token.
-    desktop_keyring = ("--no-emit-package=secretstorage", "--no-emit-package=jeepney")
-    call(*compile_list, *desktop_keyring, "--output-file", RUNTIME_LOCK)
+    with tempfile.TemporaryDirectory() as scratch:
+        exclusions = Path(scratch, "exclusions.txt")
+        exclusions.write_text("\n".join(DESKTOP_KEYRING))
+        call(*compile_list, "--excludes", str(exclusions), "--output-file", RUNTIME_LOCK)
+        write_dependencies(exclusions)
     call(*compile_list, "--group=dev", "-c", RUNTIME_LOCK, "--output-file", DEVELOPMENT_LOCK)
+
+
+def write_dependencies(exclusions: Path) -> None:
+    """Resolve each library alone, so that an action can install it without the others."""
+    import tomllib  # not at the top, where an old Python would fail before it is told why
+
+    resolve = [str(PYTHON), "-m", *RESOLVE, "-", "--no-header", "--no-annotate"]
+    resolve += ["--constraints", RUNTIME_LOCK, "--excludes", str(exclusions)]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    lines = []
+    for requirement in project["dependencies"]:
+        library = re.split(r"[^\w-]", requirement)[0].lower()
+        resolved = subprocess.run(
+            resolve, input=requirement, cwd=ROOT, capture_output=True, text=True, check=True
+        )
+        names = re.findall(r"^([\w.-]+)==", resolved.stdout, re.MULTILINE)
+        lines.append(f'  "{library}": {json.dumps(names)}')
+    (ROOT / DEPENDENCIES).write_text("{\n" + ",\n".join(lines) + "\n}\n", newline="\n")
 
 
 def install(lock_name: str) -> None:

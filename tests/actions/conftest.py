@@ -2,18 +2,35 @@ import pytest
 
 from tests.actions.projects import PURE_PROJECT
 from tests.testbed.checkout import ROOT
+from tests.testbed.consumer import Consumer
 from tests.testbed.processes import run
 from tests.testbed.runner import Job
 
 
 @pytest.fixture
-def job(consumer, tmp_path):
-    """A job that has checked out the tag v1.2.3 of a small project."""
+def consumer(tmp_path):
+    work = tmp_path / "runner work"
+    (work / "demo").mkdir(parents=True)
+    return Consumer(work / "demo" / "demo")
+
+
+@pytest.fixture
+def job(consumer):
+    """A job that has checked out the tag v1.2.3 of a small project, in the runner's layout."""
     consumer.commit(PURE_PROJECT).push_tag("v1.2.3")
-    return Job(consumer.folder, tmp_path / "runner temp")
+    return Job(consumer.folder, consumer.folder.parents[1] / "_temp")
 
 
 @pytest.fixture(scope="session")
 def image(docker):
     run("docker", "build", "--tag", "wheel-release:test", ROOT)
     return "wheel-release:test"
+
+
+@pytest.fixture(scope="session")
+def complete_image(image):
+    """The image that a release publishes."""
+    recipe = (ROOT / "bootstrap/Dockerfile.complete").read_text()
+    build = ("docker", "build", f"--build-arg=LEAN={image}", "--tag", "wheel-release:complete")
+    run(*build, "-", input=recipe)
+    return "wheel-release:complete"

@@ -1,10 +1,12 @@
 """The image, started with the mounts, owners and variables of GitHub's runner."""
 
+import json
 import os
 
 import pytest
 
 from bootstrap.container import vanishing_destinations
+from bootstrap.libraries import ON_DEMAND
 from tests.actions.projects import SDIST, WHEEL
 from tests.support.dists import make_wheel
 from tests.testbed.checkout import ROOT
@@ -79,7 +81,10 @@ def test_a_failed_build_leaves_files_to_the_jobs_user_too(image, job):
     ("place", "is_lost"),
     [
         *((kept, False) for kept in ("", "site", "s3://b/x", "/shared disk/a")),
-        *((lost, True) for lost in ("/mnt/staging", "../beside", "/shared disk 2")),
+        *(
+            (lost, True)
+            for lost in ("/mnt/staging", "../beside", "~/site", "file:///mnt/a", "/shared disk 2")
+        ),
     ],
 )
 @pytest.mark.parametrize("name", ["to", "output-dir"])
@@ -98,9 +103,11 @@ def test_only_the_workspace_and_mounts_outlast_the_container(name, place, is_los
         ("retag-wheel", {"INPUT_IN-PLACE": "true"}, []),
         ("rewrite-wheel", {"INPUT_OUTPUT-DIR": "out"}, []),
         ("check-dist", {}, []),
+        ("prune-index", {"INPUT_FROM": "/mnt/site"}, ["from"]),
+        ("collect-dist", {"INPUT_FROM": "/mnt/site"}, []),
     ],
 )
-def test_the_output_dir_variable_counts_where_it_is_used(stage, inputs, lost):
+def test_a_setting_counts_only_where_the_stage_writes_to_it(stage, inputs, lost):
     assert vanishing_destinations(stage, {"OUTPUT_DIR": "/mnt/out", **inputs}, "") == lost
 
 
@@ -109,6 +116,55 @@ def test_staging_into_the_containers_own_disk_is_refused(image, job):
     step = job.docker(image, "stage-dist", {"to": "/tmp/staged"})
     assert (step.exit_code, step.outputs) == (2, {}), step.log
     assert job.docker(image, "stage-dist", {"to": "/github/runner_temp/staged"}).exit_code == 0
+
+
+def test_files_in_the_runners_temporary_folder_are_named_as_later_steps_see_them(image, job):
+    for name in ("demo", "other"):
+        make_wheel(job.workspace / "dist", name, "1.2.3")
+    inputs = {"set-local": "cpu", "output-dir": "/github/runner_temp/out"}
+    files = job.docker(image, "rewrite-wheel", inputs).outputs["files"]
+    assert sorted(files.splitlines()) == sorted(map(str, job.temp.glob("out/*.whl")))
+
+    step = job.docker(image, "inspect-wheel", {"files": files})
+    assert len(json.loads(step.outputs["wheels"])) == 2, step.log
+
+
+def test_a_build_jobs_stages_need_nothing_that_the_image_lacks(image, job):
+    make_wheel(job.workspace / "dist", "demo", "1.2.3")
+    for stage in ("verify-version", "inspect-wheel", "check-dist", "smoke-test"):
+        step = job.docker(image, stage, network="none")
+        assert step.exit_code == 0, step.log
+
+
+def test_a_library_that_the_image_lacks_is_installed_once_a_job(image, job, minio):
+    make_wheel(job.workspace / "dist", "demo", "1.2.3")
+    owner = give_to_runner(job)
+    place = f"s3://{minio.new_bucket()}/run"
+    env = {**minio.env, "PIP_NO_INDEX": "1"}  # which is meant for the job's own installs
+    first = job.docker(image, "stage-dist", {"to": place}, env=env)
+    second = job.docker(image, "collect-dist", {"from": place, "output-dir": "out"}, env=env)
+    assert second.outputs["files"] == f"out/{WHEEL}", first.log + second.log
+    assert "Installing boto3" in first.log
+    assert "Installing" not in second.log
+    assert {path.lstat().st_uid for path in job.temp.glob("wheel-release-*/**/*")} == {owner}
+
+
+def test_git_gains_http_when_a_step_first_uses_it(image, consumer, serve_folder):
+    consumer.commit().git("update-server-info")
+    url = serve_folder(consumer.folder / ".git")
+    listing = run(
+        "docker", "run", "--rm", "--network=host", "--entrypoint=git", image, "ls-remote", url
+    )
+    assert consumer.git("rev-parse", "HEAD") in listing
+
+
+def test_the_published_image_needs_no_network_for_any_library_or_for_git(complete_image):
+    container = ("docker", "run", "--rm", "--network=none", "--entrypoint=sh", complete_image)
+    script = (
+        f"/opt/wheel-release/bin/python -c 'import {', '.join(ON_DEMAND)}'"
+        " && /usr/lib/git-core/git-remote-https 2>&1 | head -1"
+    )
+    assert "usage: git remote-curl" in run(*container, "-c", script)
 
 
 def test_the_next_docker_action_gets_the_same_image_from_the_cache(image):

@@ -1,21 +1,23 @@
+import ast
+import itertools
 import re
 import tomllib
+from importlib import metadata
 
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from bootstrap.composite import locked
-from bootstrap.composite.needs import ALWAYS, needed
+from bootstrap import libraries
 from tests.testbed.checkout import ROOT
 from tests.testbed.processes import run
 from tests.testbed.tools import require_tool
-from tools.dev import DEVELOPMENT_LOCK, RUNTIME_LOCK
+from tools.dev import DESKTOP_KEYRING, DEVELOPMENT_LOCK, RUNTIME_LOCK
 from wheel_release import stages
 
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 DEPENDENCIES = PYPROJECT["project"]["dependencies"]
-PINS = locked.parse((ROOT / RUNTIME_LOCK).read_text())
+PINS = libraries.pins()
 RELOCK = "run: python tools/dev.py lock"
 
 
@@ -27,11 +29,21 @@ def project_name(requirement):
     return canonicalize_name(Requirement(requirement).name)
 
 
-def installed_for(stage, **inputs):
-    declared = stages.load(stage)
-    texts = {field.name.replace("-", "_"): field.default_text for field in declared.inputs} | inputs
-    environ = {f"INPUT_{name.upper()}": text for name, text in texts.items()}
-    return locked.select(PINS, needed(map(canonicalize_name, declared.libraries), environ))
+def requirements_of(name):
+    try:
+        return metadata.requires(name) or []
+    except metadata.PackageNotFoundError:  # it is for another system
+        return []
+
+
+def imported_modules():
+    """The top-level names that the product imports, anywhere in its code."""
+    for path in (ROOT / "src").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from (alias.name.partition(".")[0] for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield node.module.partition(".")[0]
 
 
 @pytest.mark.parametrize(
@@ -46,7 +58,23 @@ def test_lock_satisfies_pyproject(lock, requirements):
 
 
 def test_actions_install_nothing_that_pyproject_has_dropped():
-    assert locked.select(PINS, map(project_name, DEPENDENCIES)) == PINS, RELOCK
+    assert libraries.requirements_for(map(project_name, DEPENDENCIES)) == PINS, RELOCK
+
+
+def test_each_library_is_listed_with_all_that_its_metadata_requires():
+    for library, listed in libraries.dependencies().items():
+        for text in itertools.chain(*(requirements_of(name) for name in listed)):
+            requirement = Requirement(text)
+            if requirement.marker is None or requirement.marker.evaluate({"extra": ""}):
+                assert project_name(text) in (*listed, *DESKTOP_KEYRING), f"{library}; {RELOCK}"
+
+
+def test_every_imported_library_is_installed_up_front_or_on_demand():
+    up_front = libraries.requirements_for(libraries.installed_up_front(libraries.dependencies()))
+    providers = metadata.packages_distributions()
+    for module in set(imported_modules()) - libraries.ON_DEMAND.keys():
+        locked = PINS.keys() & set(map(canonicalize_name, providers.get(module, [])))
+        assert locked <= up_front.keys(), f"add {module} to ON_DEMAND in bootstrap/libraries.py"
 
 
 def test_tests_run_on_the_versions_that_actions_install():
@@ -54,8 +82,8 @@ def test_tests_run_on_the_versions_that_actions_install():
 
 
 def test_every_pin_is_read_with_its_hashes():
-    assert [pin.name for pin in PINS] == list(versions(RUNTIME_LOCK))
-    assert all("--hash=sha256:" in pin.requirement for pin in PINS)
+    assert list(PINS) == list(versions(RUNTIME_LOCK))
+    assert all("--hash=sha256:" in pin for pin in PINS.values())
 
 
 @pytest.mark.parametrize("lock", [RUNTIME_LOCK, DEVELOPMENT_LOCK])
@@ -65,35 +93,11 @@ def test_lock_names_no_index(lock):
 
 def test_stages_name_exactly_the_projects_dependencies():
     named = {library for stage in stages.SUMMARIES for library in stages.load(stage).libraries}
-    assert set(map(canonicalize_name, [*named, *ALWAYS])) == set(map(project_name, DEPENDENCIES))
+    named.update(libraries.ALWAYS)
+    assert set(map(canonicalize_name, named)) == set(map(project_name, DEPENDENCIES))
 
 
-@pytest.mark.parametrize(
-    ("stage", "library", "inputs"),
-    [
-        ("build-dist", "patchelf", {"repair": "True"}),
-        ("build-dist", "delocate", {"repair_to": "macosx_11_0_arm64"}),
-        ("stage-dist", "boto3", {"to": "s3://bucket/run"}),
-        ("collect-dist", "boto3", {"from": "s3://bucket/run"}),
-        ("publish-index", "boto3", {"to": "s3://bucket"}),
-        ("release", "pygithub", {"publish": "index\ngithub"}),
-        ("release", "sigstore", {"publish": "pypi"}),
-    ],
-)
-def test_heavy_library_is_installed_only_when_an_input_calls_for_it(stage, library, inputs):
-    assert library in [pin.name for pin in installed_for(stage, **inputs)]
-    assert library not in [pin.name for pin in installed_for(stage)]
-
-
-@pytest.mark.parametrize(
-    ("inputs", "signs"),
-    [({}, True), ({"password": "secret"}, False), ({"attestations": "false"}, False)],
-)
-def test_sigstore_is_installed_when_publishing_may_attest(inputs, signs):
-    assert ("sigstore" in [pin.name for pin in installed_for("publish-pypi", **inputs)]) is signs
-
-
-@pytest.mark.parametrize("python", ["3.11", "3.14"])
+@pytest.mark.parametrize("python", ["3.11", "3.15"])
 @pytest.mark.parametrize(
     "platform",
     [
@@ -103,14 +107,14 @@ def test_sigstore_is_installed_when_publishing_may_attest(inputs, signs):
 )
 def test_lock_has_wheels_for_the_hosted_runners(platform, python, monkeypatch):
     pins = PINS
-    if platform == "x86_64-apple-darwin":  # docs/hosting.md states this gap
+    if platform == "x86_64-apple-darwin":  # docs/guides/hosting.md states this gap
         usable = set(map(project_name, DEPENDENCIES)) - {"pygithub", "pypi-attestations"}
-        pins = locked.select(PINS, usable)
+        pins = libraries.requirements_for(usable)
     monkeypatch.setenv("MACOSX_DEPLOYMENT_TARGET", "15.0")
     resolved = run(
         *(require_tool("uv"), "pip", "compile", "-", "--no-deps", "--only-binary=:all:"),
         *("--python-platform", platform, "--python-version", python),
         "--no-python-downloads",  # uv would fetch that version, only to read its markers
-        input="\n".join(pin.requirement for pin in pins),
+        input="\n".join(pins.values()),
     )
     assert "twine==" in resolved

@@ -6,7 +6,9 @@ does not own into a Docker action.
 
 import os
 import re
+import shlex
 import subprocess
+import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +16,8 @@ from pathlib import Path
 import yaml
 
 from tests.testbed.checkout import ROOT
+from tests.testbed.tools import require_tool
+from tests.testbed.wine import UNDER_WINE
 
 _OUTPUT = re.compile(r"^([\w-]+)(?:=([^\n]*)|<<(\S+)\n(.*?)\n\3)$", re.M | re.S)
 
@@ -28,25 +32,31 @@ class Step:
 class Job:
     """A workspace and a temporary folder, shared by the steps that run in them."""
 
-    def __init__(self, workspace, temp):
+    def __init__(self, workspace, temp, *, actions=ROOT):
         self.workspace, self.temp = workspace, temp
+        self._actions = actions
         temp.mkdir(exist_ok=True)
 
-    def composite(self, stage, inputs=None, *, env=None):
-        """Run the action's own scripts, and stop where it would fetch a Python."""
-        folder = ROOT / "actions" / stage
+    def composite(self, stage, inputs=None, *, env=None, fetched_python=None):
+        """Run the action's own scripts. With no `fetched_python`, stop where it would fetch one."""
+        folder = self._actions / "actions" / stage
         action = _read(folder)
         values = {f"inputs.{name}": text for name, text in _with_defaults(action, inputs).items()}
         find, _, main = action["runs"]["steps"]
+        if UNDER_WINE:
+            return self._script(main, folder, values, env)
         found = self._script(find, folder, values, env)
-        if "python" not in found.outputs:
+        if "python" in found.outputs:
+            values["steps.find.outputs.python"] = found.outputs["python"]
+        elif fetched_python:
+            values["steps.fetch.outputs.python-path"] = fetched_python
+        else:
             return found
-        values["steps.find.outputs.python"] = found.outputs["python"]
         return self._script(main, folder, values, env)
 
-    def docker(self, image, stage, inputs=None, *, env=None):
+    def docker(self, image, stage, inputs=None, *, env=None, network="host"):
         output = self._output_file()
-        given = _with_defaults(_read(ROOT / stage), inputs)
+        given = _with_defaults(_read(self._actions / stage), inputs)
         settings = {
             **{f"INPUT_{name.upper()}": text for name, text in given.items()},
             "HOME": "/github/home",
@@ -54,11 +64,12 @@ class Job:
             "GITHUB_OUTPUT": f"/github/file_commands/{output.name}",
             "GITHUB_WORKSPACE": "/github/workspace",
             "RUNNER_TEMP": "/github/runner_temp",
+            "RUNNER_WORKSPACE": str(self.workspace.parent),
             "AWS_EC2_METADATA_DISABLED": "true",
             **(env or {}),
         }
         command = [
-            *("docker", "run", "--rm", "--network=host", "--workdir=/github/workspace"),
+            *("docker", "run", "--rm", f"--network={network}", "--workdir=/github/workspace"),
             f"--volume={self.workspace}:/github/workspace",
             f"--volume={self.temp}:/github/runner_temp",
             f"--volume={self.temp}:/github/file_commands",
@@ -79,7 +90,7 @@ class Job:
             **(env or {}),
             **{name: _evaluate(text, values) for name, text in step["env"].items()},
         }
-        return self._run(["bash", "-eo", "pipefail", "-c", step["run"]], output, env=settings)
+        return self._run(_command(step["run"]), output, env=settings)
 
     def _output_file(self):
         handle, name = tempfile.mkstemp(dir=self.temp)
@@ -93,6 +104,13 @@ class Job:
         entries = _OUTPUT.findall(output.read_text(encoding="utf-8"))
         outputs = {name: line or lines for name, line, _, lines in entries}
         return Step(done.returncode, done.stdout + done.stderr, outputs)
+
+
+def _command(script):
+    if UNDER_WINE:  # which cannot run bash, so do as start.sh does
+        _exec, _bash, _start, *arguments = shlex.split(script)
+        return [sys.executable, "-I", ROOT / "bootstrap", *arguments]
+    return [require_tool("bash"), "-eo", "pipefail", "-c", script]
 
 
 def _read(folder):

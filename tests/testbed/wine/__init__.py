@@ -1,1 +1,5 @@
 """Windows Python under Wine."""
+
+import os
+
+UNDER_WINE = os.name == "nt" and "WINEPREFIX" in os.environ

@@ -1,0 +1,1 @@
+"""How the actions get their Python and libraries. It runs before any library is installed."""
