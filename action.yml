@@ -4,7 +4,6 @@ description: Validate, verify, build, check, smoke-test and publish in one step.
 inputs:
   package-dir:
     description: The package's folder. Found as `init` finds it.
-    default: .
   tag:
     description: 'The release''s tag. Default: the pushed tag, if there is one.'
   nightly:
@@ -12,7 +11,7 @@ inputs:
     default: 'false'
   prefix:
     description: What comes before the version in a tag. May be empty. Found as `init` finds it.
-    default: v
+    default: auto
   allow-local:
     description: Accept a tag with a local version, such as `v1.2.3+cu128`.
     default: 'false'
@@ -176,7 +175,8 @@ runs:
     id: stage
     shell: bash
     env:
-      TOOL_PYTHON: ${{ steps.find.outputs.python || steps.fetch.outputs.python-path }}
+      FOUND_PYTHON: ${{ steps.find.outputs.python }}
+      FETCHED_PYTHON: ${{ steps.fetch.outputs.python-path }}
       MSYS2_ENV_CONV_EXCL: INPUT_
       INPUT_PACKAGE_DIR: ${{ inputs.package-dir }}
       INPUT_TAG: ${{ inputs.tag }}
@@ -238,4 +238,4 @@ runs:
       INPUT_BASE_URL: ${{ inputs.base-url }}
       INPUT_PUSH: ${{ inputs.push }}
       INPUT_ACL: ${{ inputs.acl }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/bootstrap/composite" release abi3info auditwheel boto3 build deflate delocate delvewheel email-validator filelock id patchelf psutil pygithub pypi-attestations pyyaml readme-renderer requests rfc3986 trove-classifiers twine wheel zlib-ng zstandard
+    run: exec bash "$GITHUB_ACTION_PATH/bootstrap/start.sh" release abi3info auditwheel build deflate delocate delvewheel email-validator filelock id patchelf psutil pyyaml readme-renderer requests rfc3986 trove-classifiers wheel zlib-ng zstandard

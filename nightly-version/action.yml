@@ -4,10 +4,9 @@ description: Give HEAD a dev version above every release and earlier nightly.
 inputs:
   package-dir:
     description: The package's folder. Found as `init` finds it.
-    default: .
   prefix:
     description: What comes before the version in a tag. May be empty. Found as `init` finds it.
-    default: v
+    default: auto
   source:
     description: 'A file that states the version. Default: those that are found. One value a line.'
   compare-to:

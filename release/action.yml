@@ -4,7 +4,6 @@ description: Validate, verify, build, check, smoke-test and publish in one step.
 inputs:
   package-dir:
     description: The package's folder. Found as `init` finds it.
-    default: .
   tag:
     description: 'The release''s tag. Default: the pushed tag, if there is one.'
   nightly:
@@ -12,7 +11,7 @@ inputs:
     default: 'false'
   prefix:
     description: What comes before the version in a tag. May be empty. Found as `init` finds it.
-    default: v
+    default: auto
   allow-local:
     description: Accept a tag with a local version, such as `v1.2.3+cu128`.
     default: 'false'

@@ -59,7 +59,8 @@ runs:
     id: stage
     shell: bash
     env:
-      TOOL_PYTHON: ${{ steps.find.outputs.python || steps.fetch.outputs.python-path }}
+      FOUND_PYTHON: ${{ steps.find.outputs.python }}
+      FETCHED_PYTHON: ${{ steps.fetch.outputs.python-path }}
       MSYS2_ENV_CONV_EXCL: INPUT_
       INPUT_PACKAGE_DIR: ${{ inputs.package-dir }}
       INPUT_OUTPUT_DIR: ${{ inputs.output-dir }}
@@ -71,4 +72,4 @@ runs:
       INPUT_REPAIR: ${{ inputs.repair }}
       INPUT_REPAIR_TO: ${{ inputs.repair-to }}
       INPUT_REPAIR_EXCLUDE: ${{ inputs.repair-exclude }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" build-dist auditwheel build delocate delvewheel filelock patchelf psutil zlib-ng zstandard
+    run: exec bash "$GITHUB_ACTION_PATH/../../bootstrap/start.sh" build-dist auditwheel build delocate delvewheel filelock patchelf psutil zlib-ng zstandard

@@ -55,7 +55,8 @@ runs:
     id: stage
     shell: bash
     env:
-      TOOL_PYTHON: ${{ steps.find.outputs.python || steps.fetch.outputs.python-path }}
+      FOUND_PYTHON: ${{ steps.find.outputs.python }}
+      FETCHED_PYTHON: ${{ steps.fetch.outputs.python-path }}
       MSYS2_ENV_CONV_EXCL: INPUT_
       INPUT_FILES: ${{ inputs.files }}
       INPUT_VERSION: ${{ inputs.version }}
@@ -67,4 +68,4 @@ runs:
       INPUT_STRICT: ${{ inputs.strict }}
       INPUT_IGNORE: ${{ inputs.ignore }}
       INPUT_COMPARE_TO: ${{ inputs.compare-to }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" check-dist abi3info auditwheel boto3 email-validator filelock psutil pygithub readme-renderer requests rfc3986 trove-classifiers zlib-ng zstandard
+    run: exec bash "$GITHUB_ACTION_PATH/../../bootstrap/start.sh" check-dist abi3info auditwheel email-validator filelock psutil readme-renderer requests rfc3986 trove-classifiers zlib-ng zstandard

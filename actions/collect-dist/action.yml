@@ -41,11 +41,12 @@ runs:
     id: stage
     shell: bash
     env:
-      TOOL_PYTHON: ${{ steps.find.outputs.python || steps.fetch.outputs.python-path }}
+      FOUND_PYTHON: ${{ steps.find.outputs.python }}
+      FETCHED_PYTHON: ${{ steps.fetch.outputs.python-path }}
       MSYS2_ENV_CONV_EXCL: INPUT_
       INPUT_FROM: ${{ inputs.from }}
       INPUT_OUTPUT_DIR: ${{ inputs.output-dir }}
       INPUT_INCLUDE: ${{ inputs.include }}
       INPUT_EXCLUDE: ${{ inputs.exclude }}
       INPUT_EXPECT: ${{ inputs.expect }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" collect-dist boto3 filelock psutil pygithub requests zlib-ng
+    run: exec bash "$GITHUB_ACTION_PATH/../../bootstrap/start.sh" collect-dist filelock psutil requests zlib-ng

@@ -37,8 +37,9 @@ runs:
     id: stage
     shell: bash
     env:
-      TOOL_PYTHON: ${{ steps.find.outputs.python || steps.fetch.outputs.python-path }}
+      FOUND_PYTHON: ${{ steps.find.outputs.python }}
+      FETCHED_PYTHON: ${{ steps.fetch.outputs.python-path }}
       MSYS2_ENV_CONV_EXCL: INPUT_
       INPUT_FILES: ${{ inputs.files }}
       INPUT_COUNT: ${{ inputs.count }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" inspect-wheel psutil zlib-ng zstandard
+    run: exec bash "$GITHUB_ACTION_PATH/../../bootstrap/start.sh" inspect-wheel psutil zlib-ng zstandard

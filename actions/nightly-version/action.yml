@@ -4,10 +4,9 @@ description: Give HEAD a dev version above every release and earlier nightly.
 inputs:
   package-dir:
     description: The package's folder. Found as `init` finds it.
-    default: .
   prefix:
     description: What comes before the version in a tag. May be empty. Found as `init` finds it.
-    default: v
+    default: auto
   source:
     description: 'A file that states the version. Default: those that are found. One value a line.'
   compare-to:
@@ -42,10 +41,11 @@ runs:
     id: stage
     shell: bash
     env:
-      TOOL_PYTHON: ${{ steps.find.outputs.python || steps.fetch.outputs.python-path }}
+      FOUND_PYTHON: ${{ steps.find.outputs.python }}
+      FETCHED_PYTHON: ${{ steps.fetch.outputs.python-path }}
       MSYS2_ENV_CONV_EXCL: INPUT_
       INPUT_PACKAGE_DIR: ${{ inputs.package-dir }}
       INPUT_PREFIX: ${{ inputs.prefix }}
       INPUT_SOURCE: ${{ inputs.source }}
       INPUT_COMPARE_TO: ${{ inputs.compare-to }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" nightly-version boto3 filelock psutil pygithub requests
+    run: exec bash "$GITHUB_ACTION_PATH/../../bootstrap/start.sh" nightly-version filelock psutil requests

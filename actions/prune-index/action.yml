@@ -53,7 +53,8 @@ runs:
     id: stage
     shell: bash
     env:
-      TOOL_PYTHON: ${{ steps.find.outputs.python || steps.fetch.outputs.python-path }}
+      FOUND_PYTHON: ${{ steps.find.outputs.python }}
+      FETCHED_PYTHON: ${{ steps.fetch.outputs.python-path }}
       MSYS2_ENV_CONV_EXCL: INPUT_
       INPUT_FROM: ${{ inputs.from }}
       INPUT_SUBDIR: ${{ inputs.subdir }}
@@ -64,4 +65,4 @@ runs:
       INPUT_PUSH: ${{ inputs.push }}
       INPUT_ACL: ${{ inputs.acl }}
       INPUT_DRY_RUN: ${{ inputs.dry-run }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" prune-index boto3 filelock psutil
+    run: exec bash "$GITHUB_ACTION_PATH/../../bootstrap/start.sh" prune-index filelock psutil

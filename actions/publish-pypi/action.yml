@@ -67,7 +67,8 @@ runs:
     id: stage
     shell: bash
     env:
-      TOOL_PYTHON: ${{ steps.find.outputs.python || steps.fetch.outputs.python-path }}
+      FOUND_PYTHON: ${{ steps.find.outputs.python }}
+      FETCHED_PYTHON: ${{ steps.fetch.outputs.python-path }}
       MSYS2_ENV_CONV_EXCL: INPUT_
       INPUT_FILES: ${{ inputs.files }}
       INPUT_REPOSITORY_URL: ${{ inputs.repository-url }}
@@ -85,4 +86,4 @@ runs:
       INPUT_IGNORE: ${{ inputs.ignore }}
       INPUT_COMPARE_TO: ${{ inputs.compare-to }}
       INPUT_DRY_RUN: ${{ inputs.dry-run }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" publish-pypi abi3info auditwheel boto3 email-validator filelock id psutil pygithub pypi-attestations readme-renderer requests rfc3986 trove-classifiers twine zlib-ng zstandard
+    run: exec bash "$GITHUB_ACTION_PATH/../../bootstrap/start.sh" publish-pypi abi3info auditwheel email-validator filelock id psutil readme-renderer requests rfc3986 trove-classifiers zlib-ng zstandard

@@ -43,7 +43,8 @@ runs:
     id: stage
     shell: bash
     env:
-      TOOL_PYTHON: ${{ steps.find.outputs.python || steps.fetch.outputs.python-path }}
+      FOUND_PYTHON: ${{ steps.find.outputs.python }}
+      FETCHED_PYTHON: ${{ steps.fetch.outputs.python-path }}
       MSYS2_ENV_CONV_EXCL: INPUT_
       INPUT_FILES: ${{ inputs.files }}
       INPUT_OUTPUT_DIR: ${{ inputs.output-dir }}
@@ -51,4 +52,4 @@ runs:
       INPUT_PLATFORM_TAG: ${{ inputs.platform-tag }}
       INPUT_PYTHON_TAG: ${{ inputs.python-tag }}
       INPUT_ABI_TAG: ${{ inputs.abi-tag }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" retag-wheel auditwheel psutil zlib-ng
+    run: exec bash "$GITHUB_ACTION_PATH/../../bootstrap/start.sh" retag-wheel auditwheel psutil zlib-ng

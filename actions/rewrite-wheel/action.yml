@@ -59,7 +59,8 @@ runs:
     id: stage
     shell: bash
     env:
-      TOOL_PYTHON: ${{ steps.find.outputs.python || steps.fetch.outputs.python-path }}
+      FOUND_PYTHON: ${{ steps.find.outputs.python }}
+      FETCHED_PYTHON: ${{ steps.fetch.outputs.python-path }}
       MSYS2_ENV_CONV_EXCL: INPUT_
       INPUT_FILES: ${{ inputs.files }}
       INPUT_OUTPUT_DIR: ${{ inputs.output-dir }}
@@ -72,4 +73,4 @@ runs:
       INPUT_EXEC: ${{ inputs.exec }}
       INPUT_SHRINK: ${{ inputs.shrink }}
       INPUT_NO_VERIFY: ${{ inputs.no-verify }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" rewrite-wheel deflate patchelf psutil pyyaml wheel zlib-ng zstandard
+    run: exec bash "$GITHUB_ACTION_PATH/../../bootstrap/start.sh" rewrite-wheel deflate patchelf psutil pyyaml wheel zlib-ng zstandard

@@ -48,7 +48,8 @@ runs:
     id: stage
     shell: bash
     env:
-      TOOL_PYTHON: ${{ steps.find.outputs.python || steps.fetch.outputs.python-path }}
+      FOUND_PYTHON: ${{ steps.find.outputs.python }}
+      FETCHED_PYTHON: ${{ steps.fetch.outputs.python-path }}
       MSYS2_ENV_CONV_EXCL: INPUT_
       INPUT_FILES: ${{ inputs.files }}
       INPUT_IMPORT: ${{ inputs.import }}
@@ -57,4 +58,4 @@ runs:
       INPUT_NO_DEPS: ${{ inputs.no-deps }}
       INPUT_REQUIRE: ${{ inputs.require }}
       INPUT_PYTHON: ${{ inputs.python }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" smoke-test psutil zlib-ng zstandard
+    run: exec bash "$GITHUB_ACTION_PATH/../../bootstrap/start.sh" smoke-test psutil zlib-ng zstandard

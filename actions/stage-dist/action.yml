@@ -44,10 +44,11 @@ runs:
     id: stage
     shell: bash
     env:
-      TOOL_PYTHON: ${{ steps.find.outputs.python || steps.fetch.outputs.python-path }}
+      FOUND_PYTHON: ${{ steps.find.outputs.python }}
+      FETCHED_PYTHON: ${{ steps.fetch.outputs.python-path }}
       MSYS2_ENV_CONV_EXCL: INPUT_
       INPUT_FILES: ${{ inputs.files }}
       INPUT_TO: ${{ inputs.to }}
       INPUT_REPLACE: ${{ inputs.replace }}
       INPUT_DRY_RUN: ${{ inputs.dry-run }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" stage-dist boto3 filelock psutil zlib-ng
+    run: exec bash "$GITHUB_ACTION_PATH/../../bootstrap/start.sh" stage-dist filelock psutil zlib-ng

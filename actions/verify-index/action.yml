@@ -38,9 +38,10 @@ runs:
     id: stage
     shell: bash
     env:
-      TOOL_PYTHON: ${{ steps.find.outputs.python || steps.fetch.outputs.python-path }}
+      FOUND_PYTHON: ${{ steps.find.outputs.python }}
+      FETCHED_PYTHON: ${{ steps.fetch.outputs.python-path }}
       MSYS2_ENV_CONV_EXCL: INPUT_
       INPUT_FILES: ${{ inputs.files }}
       INPUT_INDEX_URL: ${{ inputs.index-url }}
       INPUT_WAIT: ${{ inputs.wait }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" verify-index psutil requests zlib-ng
+    run: exec bash "$GITHUB_ACTION_PATH/../../bootstrap/start.sh" verify-index psutil requests zlib-ng

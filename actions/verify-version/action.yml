@@ -42,10 +42,11 @@ runs:
     id: stage
     shell: bash
     env:
-      TOOL_PYTHON: ${{ steps.find.outputs.python || steps.fetch.outputs.python-path }}
+      FOUND_PYTHON: ${{ steps.find.outputs.python }}
+      FETCHED_PYTHON: ${{ steps.fetch.outputs.python-path }}
       MSYS2_ENV_CONV_EXCL: INPUT_
       INPUT_TAG: ${{ inputs.tag }}
       INPUT_PREFIX: ${{ inputs.prefix }}
       INPUT_SOURCE: ${{ inputs.source }}
       INPUT_PACKAGE_DIR: ${{ inputs.package-dir }}
-    run: exec "$TOOL_PYTHON" -I "$GITHUB_ACTION_PATH/../../bootstrap/composite" verify-version psutil
+    run: exec bash "$GITHUB_ACTION_PATH/../../bootstrap/start.sh" verify-version psutil

@@ -29,7 +29,10 @@ with tempfile.TemporaryDirectory() as scratch:
     git("init", "--quiet", "--initial-branch=main")
     refspec = f"{ref}:{ref}" if ref.startswith("refs/tags/") else ref
     git("fetch", "--quiet", *history, f"file://{origin}", refspec)
-git("checkout", "--quiet", "--detach", "FETCH_HEAD")
+if ref.startswith("refs/heads/"):
+    git("checkout", "--quiet", "-B", ref.removeprefix("refs/heads/"), "FETCH_HEAD")
+else:
+    git("checkout", "--quiet", "--detach", "FETCH_HEAD")
 if os.environ["WITH_PERSIST_CREDENTIALS"] == "true":
     git("remote", "add", "origin", os.environ["TEST_BED_ORIGIN"])  # a push reaches the consumer
 if os.environ["WITH_SUBMODULES"] != "false":
