@@ -6,6 +6,7 @@ import pytest
 
 from tests.publishing.helpers import contents_of, publish_github
 from tests.support.dists import make_wheel
+from wheel_release.stages.publish_github import Github
 
 NIGHTLY = "1.3.0.dev202601020304"
 ON_A_BRANCH = {"GITHUB_REF": "refs/heads/main", "GITHUB_SHA": "b" * 40}
@@ -141,3 +142,7 @@ def test_what_is_never_replaced(github, dist, version, is_immutable, finding):
     github.requests.clear()
     result = publish_github(github, build_again(dist, version), "--create-tag", "--replace", code=1)
     assert (result.ids(), github.writes) == ([finding], [])
+
+
+def test_a_nightly_release_creates_its_tag_unasked():
+    assert Github(draft=True).for_nightly() == Github(draft=True, create_tag=True)

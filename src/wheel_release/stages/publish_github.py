@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
 from wheel_release.checks.gate import GATE_LIBRARIES, GateOptions, publish_if_sound
 from wheel_release.core.declarations import Option, Output
@@ -69,6 +69,9 @@ class Github(Destination[Outputs]):
         bool, Option("Let GitHub list the changes, for a release that has no notes yet.")
     ] = False
     replace: Replace = False
+
+    def for_nightly(self) -> Self:
+        return replace(self, create_tag=True)
 
     def check_access(self, *, dry_run: bool) -> list[Finding]:
         settings.require_repository(self.repository)
