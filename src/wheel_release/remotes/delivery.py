@@ -38,10 +38,6 @@ class Delivery:
         self._failures: list[Finding] = []
 
     @property
-    def to_upload(self) -> list[Distribution]:
-        return [] if self._dry_run else self._plan.missing
-
-    @property
     def failed(self) -> bool:
         return bool(self._failures)
 
@@ -119,10 +115,14 @@ class Delivery:
 
 
 def deliver(
-    plan: UploadPlan, put: Callable[[UploadPlan, Delivery], None], *, dry_run: bool
+    plan: UploadPlan,
+    put: Callable[[UploadPlan, Delivery], None],
+    *,
+    dry_run: bool,
+    verb: str = "upload",
 ) -> Delivery:
     """Carry out the plan with a place's `put`, unless this is a dry run."""
-    delivery = Delivery(plan, dry_run=dry_run)
+    delivery = Delivery(plan, dry_run=dry_run, verb=verb)
     if not dry_run:
         with delivery.attempt():
             put(plan, delivery)
