@@ -118,10 +118,13 @@ def test_braces():
 
 
 @pytest.mark.parametrize("name", stages.SUMMARIES)
-def test_a_stage_loads_heavy_libraries_only_when_it_runs(name):
+def test_a_stage_loads_only_light_libraries_and_declares_them(name):
     code = f"import sys, wheel_release.cli as c; c.stages.load({name!r}); print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert not loaded & {"boto3", "docutils", "github", "requests", "rich", "sigstore", "twine"}
+    declared = {library.lower() for library in stages.load(name).libraries}
+    ours = {"abi3info", "auditwheel", "filelock", "rfc3986", "wheel", "zlib_ng", "zstandard"}
+    assert {module.replace("_", "-") for module in loaded & ours} <= declared
 
 
 def test_a_tilde_is_the_home_folder_with_no_shell_in_between(tmp_path, monkeypatch):

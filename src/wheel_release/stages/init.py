@@ -20,7 +20,7 @@ from wheel_release.remotes.place import valid_files
 from wheel_release.remotes.places import PLACE_LIBRARIES, open_place
 from wheel_release.system.files import atomic_path
 
-LIBRARIES = ("PyYAML", *PLACE_LIBRARIES)
+LIBRARIES = (*PLACE_LIBRARIES, "PyYAML", "zlib-ng")
 
 # No stranger can register this name and so run code in the job: an account's has no underscore.
 _UNKNOWN_OWNER = "YOUR_ORG"

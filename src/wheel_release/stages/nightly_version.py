@@ -16,7 +16,7 @@ from wheel_release.project.versions.nightly import nightly_of
 from wheel_release.remotes.places import PLACE_LIBRARIES, published_versions
 from wheel_release.stages.options import DetectedPrefix, Sources
 
-LIBRARIES = PLACE_LIBRARIES
+LIBRARIES = (*PLACE_LIBRARIES, "zlib-ng")
 
 
 @dataclass(frozen=True, kw_only=True)

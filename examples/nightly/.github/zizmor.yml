@@ -1,0 +1,6 @@
+rules:
+  unpinned-uses:
+    config:
+      policies:
+        "org/wheel-release/*": ref-pin
+        "*": hash-pin
