@@ -30,7 +30,8 @@ def assert_installs_real_kernels(index_url, folder):
 
 @pytest.mark.skipif(sys.platform == "darwin", reason="NVIDIA makes no ptxas for macOS")
 def test_one_command_releases_it_to_a_local_index(project, tmp_path):
-    release = wheel_release("release", "kernels", "--require", "**/*.cubin:6", cwd=project.folder)
+    demands = ("--require", "**/*.cubin:6", "--require-gpu", "**/*.cubin=sm_80,sm_90,sm_100")
+    release = wheel_release("release", "kernels", *demands, cwd=project.folder)
     assert sorted(Path(file).name for file in release["files"]) == [
         WHEEL,
         "demo_kernels-1.0.0.tar.gz",
@@ -73,5 +74,5 @@ def test_wheel_without_kernels_stops_before_upload(act, docker, project, pypiser
     shutil.rmtree(project.folder / "kernels/src/demo_kernels/ptx")
     run = act.run(project.commit(), project.push_tag("v1.0.0"), **settings_for(pypiserver))
     assert run.jobs == {"build": ["failure"]}, run.log
-    assert errors(run) == {"required-files-missing"}
+    assert errors(run) == {"required-files-missing", "required-gpu-missing"}
     assert pypiserver.filenames("demo-kernels") == []

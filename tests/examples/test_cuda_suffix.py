@@ -99,8 +99,19 @@ def test_pypi_wheel_has_the_recipes_other_edits(release, user):
     }
 
 
+def test_pypi_wheel_is_cut_and_the_labelled_one_is_whole(release, tmp_path):
+    def targets(artifact):
+        release.run.artifacts[artifact].extractall(tmp_path / artifact)
+        [wheel] = wheel_release("inspect-wheel", tmp_path / artifact)["wheels"]
+        [library] = wheel["gpu"]
+        return [*library["machine-code"], *library["ptx"]]
+
+    assert targets("pypi") == ["sm_80", "sm_86", "compute_70"]
+    assert targets(f"labelled-{CUDA_LABEL}") == ["sm_70", "sm_75", "sm_80", "sm_86", "compute_70"]
+
+
 def test_cuda_index_serves_the_self_contained_wheel(release, user):
-    user.install_from(f"{release.site_url}/cu117/simple/", "demo-cuda")
+    user.install_from(f"{release.site_url}/{CUDA_LABEL}/simple/", "demo-cuda")
     version, status, runtimes = report(user)
     assert version == f"1.0.0+{CUDA_LABEL}"
     assert status.startswith("cuda")
@@ -111,5 +122,8 @@ def test_cpu_index_serves_the_new_release_and_keeps_the_earlier_one(release, use
     index_url = f"{release.site_url}/cpu/simple/"
     user.install_from(index_url, "demo-cuda")
     assert report(user) == ("1.0.0+cpu", "None", [])
+    assert (
+        user.python("import demo_cuda; print(demo_cuda.scale([1, 2], 3))").stdout == "[3.0, 6.0]\n"
+    )
     user.install_from(index_url, "demo-cuda==0.9.0")
     assert user.pip("freeze") == "demo-cuda==0.9.0+cpu"

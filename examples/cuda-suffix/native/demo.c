@@ -10,3 +10,12 @@ const char *demo_cuda_status(void) {
     return NULL;
 #endif
 }
+
+const char *demo_scale(float *values, unsigned count, float factor) {
+#ifdef WITH_CUDA
+    return demo_device_scale(values, count, factor);
+#else
+    for (unsigned i = 0; i < count; i++) values[i] *= factor;
+    return NULL;
+#endif
+}

@@ -16,6 +16,7 @@ env:
   PACKAGE_DIR: kernels # CHANGE: the folder with pyproject.toml
   TAG_PREFIX: v # CHANGE: what comes before the version in a tag
   REQUIRED_FILES: "**/*.cubin:6" # CHANGE: GLOB:MIN that the wheel must hold, or empty
+  REQUIRED_GPUS: "**/*.cubin=sm_80,sm_90,sm_100" # CHANGE: [GLOB=]GPUs that it must run on, or empty
 
 permissions: {}
 
@@ -29,6 +30,8 @@ jobs:
     runs-on: ubuntu-24.04
     permissions:
       contents: read
+    outputs:
+      version: ${{ steps.version.outputs.version }}
     steps:
       - id: tag
         if: github.event_name != 'pull_request'
@@ -58,6 +61,7 @@ jobs:
         with:
           version: ${{ steps.version.outputs.version }}
           require: ${{ env.REQUIRED_FILES }}
+          require-gpu: ${{ env.REQUIRED_GPUS }}
       - uses: org/wheel-release/smoke-test@v1
         with:
           require: ${{ env.REQUIRED_FILES }}
@@ -84,5 +88,6 @@ jobs:
           path: dist
       - uses: org/wheel-release/publish-pypi@v1
         with:
+          version: ${{ needs.build.outputs.version }}
           repository-url: ${{ vars.PYPI_REPOSITORY_URL }} # not set: PyPI
           password: ${{ secrets.PYPI_TOKEN }} # not set: trusted publishing

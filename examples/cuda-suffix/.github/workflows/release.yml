@@ -1,6 +1,7 @@
 # Builds one wheel for each variant. The labelled wheels (1.0.0+cpu) become release assets, listed
-# by an index on the gh-pages branch. One of them goes to PyPI too, patched and without its label.
-# A pull request rehearses everything but the uploads. Adapt the lines marked CHANGE.
+# by an index on the gh-pages branch. One of them goes to PyPI too: patched, cut down to fewer
+# GPUs, and without its label. A pull request rehearses everything but the uploads. Adapt the lines
+# marked CHANGE.
 name: Release
 
 on:
@@ -13,6 +14,7 @@ env:
   TAG_PREFIX: v # CHANGE: what comes before the version in a tag
   PYPI_VARIANT: cu117.with.pypi.cudnn # CHANGE: the variant that goes to PyPI
   PYPI_RECIPE: pypi-recipe.yml # CHANGE: the edits that it gets on the way, or empty
+  PYPI_GPUS: sm_80,sm_86,sm_90 # CHANGE: the GPUs that it is cut down to, or empty
 
 permissions: {}
 
@@ -26,12 +28,15 @@ jobs:
     runs-on: ubuntu-24.04
     permissions:
       contents: read
+    outputs:
+      version: ${{ steps.version.outputs.version }}
     strategy:
       matrix:
-        include: # CHANGE: each local version label, and what its build needs
+        include: # CHANGE: each local version label, what its build needs, and its GPUs
           - variant: cpu
           - variant: cu117.with.pypi.cudnn
             build-requires: nvidia-cuda-runtime-cu11==11.7.99
+            gpus: sm_70,sm_75,sm_80,sm_86,sm_90
     steps:
       - if: github.ref_type == 'tag'
         uses: org/wheel-release/actions/validate-tag@v1
@@ -61,6 +66,7 @@ jobs:
         with:
           version: ${{ steps.version.outputs.version }}+${{ matrix.variant }}
           target: private
+          require-gpu: ${{ matrix.gpus }}
       - uses: org/wheel-release/actions/smoke-test@v1
       - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         with:
@@ -75,12 +81,14 @@ jobs:
         with:
           strip-local: true
           patch: ${{ env.PYPI_RECIPE }}
+          keep-gpu: ${{ env.PYPI_GPUS }}
           output-dir: for-pypi
       - if: steps.pypi.outputs.files
         uses: org/wheel-release/actions/check-dist@v1
         with:
           files: ${{ steps.pypi.outputs.files }}
           version: ${{ steps.version.outputs.version }}
+          require-gpu: ${{ env.PYPI_GPUS }}
       - if: steps.pypi.outputs.files
         uses: org/wheel-release/actions/smoke-test@v1
         with:
@@ -100,7 +108,6 @@ jobs:
     runs-on: ubuntu-24.04
     permissions:
       contents: write # to make the release and push to gh-pages
-    concurrency: gh-pages
     env:
       ASSETS_URL: ${{ github.server_url }}/${{ github.repository }}/releases/download/${{ github.ref_name }}
       SITE_URL: https://${{ github.repository_owner }}.github.io/${{ github.event.repository.name }}
@@ -110,31 +117,22 @@ jobs:
         with:
           ref: gh-pages # make this branch before the first release
           path: site
-          persist-credentials: true # for the push below
+          persist-credentials: true # for publish-index to push
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
           pattern: labelled-*
           merge-multiple: true
           path: dist
       - uses: org/wheel-release/actions/publish-github@v1
-      # CHANGE: one step for each variant
+        with:
+          version: ${{ needs.build.outputs.version }}
       - uses: org/wheel-release/actions/publish-index@v1
         with:
-          files: dist/*+cpu-*.whl
-          to: site/cpu
-          public-url: ${{ env.SITE_URL }}/cpu
+          version: ${{ needs.build.outputs.version }}
+          to: site/{local} # an index for each variant
+          public-url: ${{ env.SITE_URL }}/{local}
           base-url: ${{ env.ASSETS_URL }}
-      - uses: org/wheel-release/actions/publish-index@v1
-        with:
-          files: dist/*+cu117*.whl
-          to: site/cu117
-          public-url: ${{ env.SITE_URL }}/cu117
-          base-url: ${{ env.ASSETS_URL }}
-      - run: git -C site add --all
-      - run: >-
-          git -C site -c user.name=github-actions -c user.email=github-actions@users.noreply.github.com
-          commit --allow-empty --message "Add $GITHUB_REF_NAME"
-      - run: git -C site push origin HEAD:gh-pages
+          push: true
 
   # A job of its own, so that no code of the project runs with the right to publish.
   publish:
@@ -152,5 +150,6 @@ jobs:
           path: dist
       - uses: org/wheel-release/actions/publish-pypi@v1
         with:
+          version: ${{ needs.build.outputs.version }}
           repository-url: ${{ vars.PYPI_REPOSITORY_URL }} # not set: PyPI
           password: ${{ secrets.PYPI_TOKEN }} # not set: trusted publishing
