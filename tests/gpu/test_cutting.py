@@ -101,6 +101,10 @@ def test_other_gpu_code_is_left_and_named(cut):
     assert all(path in result.message("gpu-code-not-cut") for path in others)
 
 
+def test_a_template_of_ptx_is_no_obstacle(cut):
+    assert cut({LIB: made.library(ALL), "demo/k.ptx": made.ptx("{target}")}, "sm_90").ids() == []
+
+
 def test_an_amd_gpu_is_a_wrong_call(cut):
     assert "only NVIDIA's" in cut({LIB: made.library(ALL)}, "sm_90,gfx942", code=2).text
 

@@ -21,7 +21,8 @@ from wheel_release.wheels.gpu.sections import is_signed_pe
 from wheel_release.wheels.member_reader import CHUNK_BYTES
 from wheel_release.wheels.scan import scan_sound
 
-_ADVICE = "This command has not run the cut code on a GPU. Run the project's GPU tests on it."
+_NEVER_CUT = (".cubin", ".ptx", ".hsaco")  # so one that cannot be read is no obstacle
+_ADVICE = "A cut library has not been run on a GPU. Run the project's GPU tests on it."
 
 
 def _parse_nvidia_gpus(text: str) -> tuple[str, ...]:
@@ -46,8 +47,9 @@ def keep_gpus(plan: Plan, gpu_lists: Iterable[Sequence[str]]) -> None:
     gpus = targets.in_order({gpu for listed in gpu_lists for gpu in listed})
     members = [member for path, member in plan.wheel.files.items() if path not in plan.removed]
     scanned = scan_sound(plan.wheel, members, hashes=False, binaries=True)
-    if scanned.gpu_errors:
-        causes = [f"{path} {cause}" for path, cause in scanned.gpu_errors.items()]
+    errors = scanned.gpu_errors.items()
+    causes = [f"{path} {cause}" for path, cause in errors if not path.endswith(_NEVER_CUT)]
+    if causes:
         plan.findings.append(_unreadable(phrases.some(causes, 5), plan).finding)
     cut_count = 0
     for path, code in scanned.gpu.items():
