@@ -200,7 +200,7 @@ def test_a_server_that_is_not_the_api_is_named(start, github, dist, reply):
 
 def test_a_name_that_github_alters_is_taken_back(github, dist):
     result = publish_github(github, make_wheel(dist, version="1!1.2.0"), code=1)
-    assert result.ids() == ["github-asset-renamed"]
+    assert result.ids("error") == ["github-asset-renamed"]
     assert (github.contents(), github.release["draft"]) == ({}, True)
 
 
