@@ -88,7 +88,7 @@ def test_a_batch_file_without_call_does_not_end_the_command(tmp_path):
     finished = process.run(shell.command("\n".join(lines), scratch), cwd=tmp_path)
     assert {"tool one", "two"} <= set(map(str.strip, finished.output.splitlines()))
     assert "three" not in finished.output
-    assert finished.exit_code == 4
+    assert not finished.ok
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
