@@ -1,30 +1,44 @@
-"""What each kind of action adds to a job, as a Markdown table.
+"""What each kind of action adds to a job, beside the released commit, as Markdown tables.
 
-Cold is a job's first step, with no pip cache and no image layers but the base; warm is any later
-step. Times cover the action's own scripts and the whole stage, but not the runner's download of
-this repository or its pull of the base image.
+Cold is a job's first step, with no pip cache and no image layers but the base; warm is the same
+step again. Times cover the action's own scripts and the whole stage, but not the runner's download
+of this repository or its pull of the base image.
 """
 
 import functools
 import statistics
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.measuring import print_table
+from tests.compatibility import released
+from tests.examples.helpers import commit_example
 from tests.support.dists import make_wheel
 from tests.testbed import images
 from tests.testbed.checkout import ROOT
+from tests.testbed.consumer import Consumer
 from tests.testbed.processes import run
 from tests.testbed.runner import Job, Step
 
 IMAGE = "wheel-release:benchmark"
-STAGES = {"validate-tag": {"tag": "v1.2.3"}, "check-dist": {}}
+TAG = {"tag": "v1.0.0"}
+PACKAGE = {"package-dir": "kernels"}
+KERNELS = {"require": "**/*.cubin:6"}
+# The Docker steps of the cubin example's build job.
+BUILD_JOB = {
+    "validate-tag": TAG,
+    "verify-version": TAG | PACKAGE,
+    "build-dist": {"only": "wheel"} | PACKAGE,
+    "inspect-wheel": {"count": "**/*.cubin"},
+    "check-dist": {"version": "1.0.0"} | KERNELS,
+    "smoke-test": KERNELS,
+}
+COMPOSITE_STAGES = {"validate-tag": TAG, "check-dist": {}}
+RUNS = 3
 
-RUNS = 5
-
-Row = tuple[str, float, float]
+Times = dict[str, float]
 
 
 def seconds(step: Callable[[], Step]) -> float:
@@ -35,49 +49,64 @@ def seconds(step: Callable[[], Step]) -> float:
     return time.perf_counter() - started
 
 
-def new_job(scratch: Path) -> Job:
-    return Job(scratch / "workspace", Path(tempfile.mkdtemp(dir=scratch)))
+def composite_times(actions: Path, scratch: Path) -> Times:
+    workspace = scratch / "workspace"
+    make_wheel(workspace / "dist")
+    times = {}
+    for stage, inputs in COMPOSITE_STAGES.items():
+        steps = []
+        for _ in range(RUNS):
+            job = Job(workspace, Path(tempfile.mkdtemp(dir=scratch)), actions=actions)
+            steps.append(
+                functools.partial(job.composite, stage, inputs, env={"PIP_NO_CACHE_DIR": "1"})
+            )
+        times[f"composite `{stage}`, cold"] = statistics.median(map(seconds, steps))
+        times[f"composite `{stage}`, warm"] = statistics.median(map(seconds, steps))
+    return times
 
 
-def composite_rows(scratch: Path) -> Iterator[Row]:
-    for stage, inputs in STAGES.items():
-        steps = [
-            functools.partial(job.composite, stage, inputs, env={"PIP_NO_CACHE_DIR": "1"})
-            for job in [new_job(scratch) for _ in range(RUNS)]
-        ]
-        cold = statistics.median(map(seconds, steps))
-        warm = statistics.median(map(seconds, steps))
-        yield f"composite `{stage}`", cold, warm
+def docker_times(actions: Path, scratch: Path) -> Times:
+    project = commit_example(Consumer(scratch / "cubin"), "cubin")
+    project.push_tag(TAG["tag"])
+    job = Job(project.folder, scratch / "temp", actions=actions)
 
+    def step(stage: str, *build_options: str) -> float:
+        def build_and_run() -> Step:
+            # The runner builds once for every Docker action, so the build is part of each.
+            run("docker", "build", *build_options, "--tag", IMAGE, actions)
+            return job.docker(IMAGE, stage, BUILD_JOB[stage])
 
-def docker_step(job: Job, stage: str, *build_options: str) -> Step:
-    """The runner builds before every Docker action, so the build is part of each."""
-    run("docker", "build", *build_options, "--tag", IMAGE, ROOT)
-    return job.docker(IMAGE, stage, STAGES[stage])
+        return seconds(build_and_run)
 
-
-def docker_rows(scratch: Path) -> Iterator[Row]:
-    job = new_job(scratch)
-    stage = "validate-tag"
-    cold = seconds(lambda: docker_step(job, stage, "--no-cache"))
-    warm = statistics.median(seconds(lambda: docker_step(job, stage)) for _ in range(RUNS))
-    yield f"Docker `{stage}` (one cold run)", cold, warm
+    first, *later = BUILD_JOB
+    times = {f"Docker `{first}`, cold": step(first, "--no-cache")}
+    for stage in later:
+        times[f"then Docker `{stage}`"] = step(stage)
+    times["the cubin example's build job, all of the above"] = sum(times.values())
+    times[f"Docker `{first}`, warm"] = statistics.median(step(first) for _ in range(RUNS))
+    return times
 
 
 def megabytes(image: str) -> int:
     return round(int(run("docker", "image", "inspect", "--format={{.Size}}", image)) / 1e6)
 
 
+def measure(actions: Path) -> tuple[Times, int]:
+    """The times, and the size of the image above its base."""
+    with tempfile.TemporaryDirectory() as folder:
+        times = docker_times(actions, Path(folder)) | composite_times(actions, Path(folder))
+    size = megabytes(IMAGE) - megabytes(images.PYTHON_SLIM)
+    run("docker", "rmi", IMAGE)
+    return times, size
+
+
 def main() -> None:
     images.python_slim()
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder)
-        make_wheel(scratch / "workspace" / "dist")
-        rows = [*composite_rows(scratch), *docker_rows(scratch)]
-    print_table(
-        ("Action", "Cold", "Warm"),
-        [(action, f"{cold:.1f} s", f"{warm:.2f} s") for action, cold, warm in rows],
-    )
-    total, base = megabytes(IMAGE), megabytes(images.PYTHON_SLIM)
-    print(f"The image is {total} MB unpacked, of which {total - base} MB is above its base.\n")
-    run("docker", "rmi", IMAGE)
+    before, size_before = measure(released.tree())
+    now, size_now = measure(ROOT)
+    rows = [
+        (name, f"{before[name]:.2f} s", f"{now[name]:.2f} s", f"{before[name] / now[name]:.1f}")
+        for name in now
+    ]
+    print_table(("Step", released.COMMIT, "Now", "Times as fast"), rows)
+    print(f"Above its base, the image has {size_now} MB; at {released.COMMIT}, {size_before} MB.\n")
