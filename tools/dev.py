@@ -1,6 +1,7 @@
 """Set up `.venv` from the hash-locked lists, then do one of the project's chores in it.
 
 python tools/dev.py test [PYTEST ARGUMENTS]   run the tests, in parallel
+python tools/dev.py cover [PYTEST ARGUMENTS]  run them, and fail if branch coverage is too low
 python tools/dev.py wine [PYTEST ARGUMENTS]   run them on Windows Python, under Wine
 python tools/dev.py lint                      check style, format and types
 python tools/dev.py run ARGUMENTS             run wheel-release from this checkout
@@ -31,6 +32,7 @@ OLDEST_PYTHON = (3, 11)
 RUNTIME_LOCK = "bootstrap/requirements.txt"
 DEVELOPMENT_LOCK = "tools/requirements.txt"
 DEPENDENCIES = "bootstrap/dependencies.json"
+PYTEST = ("pytest", "--numprocesses=auto", "--dist=loadgroup")
 RESOLVE = (
     *("uv", "pip", "compile", "--universal"),
     *("--python-version", ".".join(map(str, OLDEST_PYTHON))),
@@ -41,9 +43,21 @@ DESKTOP_KEYRING = ("secretstorage", "jeepney")
 
 
 def test(arguments: Sequence[str]) -> None:
+    prepare_for_tests()
+    call(*PYTEST, *arguments)
+
+
+def cover(arguments: Sequence[str]) -> None:
+    prepare_for_tests()
+    call("coverage", "erase")
+    call("coverage", "run", "--module", *PYTEST, *arguments)
+    call("coverage", "combine", "--quiet")
+    call("coverage", "report")
+
+
+def prepare_for_tests() -> None:
     install(DEVELOPMENT_LOCK)
     os.environ["PATH"] = os.pathsep.join([str(SCRIPTS), os.environ["PATH"]])
-    call("pytest", "--numprocesses=auto", "--dist=loadgroup", *arguments)
 
 
 def wine(arguments: Sequence[str]) -> None:
@@ -135,7 +149,7 @@ def call(module: str, *arguments: str) -> None:
 
 
 CHORES: dict[str, Callable[[Sequence[str]], None]] = {
-    chore.__name__: chore for chore in (test, wine, lint, run, bench, generate, lock)
+    chore.__name__: chore for chore in (test, cover, wine, lint, run, bench, generate, lock)
 }
 
 

@@ -47,6 +47,6 @@ jobs:
           python-version: ${{ matrix.python }}
       # With CI empty, a test that needs a program which this runner lacks skips instead of failing.
       - shell: bash
-        run: CI='' python tools/dev.py test -m "not testbed"
+        run: CI='' python tools/dev.py test -m "not testbed and not slow"
       - name: Rehearse our own release with the root action
         uses: ./

@@ -21,6 +21,8 @@ PYTHON_VERSION = "3.11"  # later ones call functions that Wine 8 lacks
 PYTHON_HOME = Path(sys.prefix, "windows", "python")
 PREFIX = CACHE / "wine"
 COMPILER = "x86_64-w64-mingw32-gcc"
+# Published wheels have thousands of files, and Wine takes minutes to install one.
+SELECTION = "not testbed and not slow and not real_wheels"
 WINE_SETTINGS = {
     "WINEPREFIX": str(PREFIX),
     "WINEDEBUG": "-all",
@@ -108,7 +110,7 @@ def run_python(*arguments):
 def main(arguments):
     with tempfile.TemporaryDirectory(prefix="wine-") as temp:
         apart = ("-p", "no:cacheprovider", f"--basetemp={windows_path(temp)}")
-        return run_python("-m", "pytest", "-m", "not testbed and not slow", *apart, *arguments)
+        return run_python("-m", "pytest", "-m", SELECTION, *apart, *arguments)
 
 
 if __name__ == "__main__":
