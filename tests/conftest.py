@@ -9,6 +9,7 @@ import pytest
 from tests.testbed import images, servers
 from tests.testbed.act import Act
 from tests.testbed.consumer import Consumer
+from tests.testbed.wine import UNDER_WINE, limits
 
 hypothesis.settings.register_profile(
     "quick",
@@ -34,6 +35,9 @@ TESTBED_FIXTURES = {"devpi", "minio", "gitea", "docker", "act"}
 
 
 def pytest_itemcollected(item):
+    wine_limit = UNDER_WINE and limits.reason_to_skip(item.nodeid)
+    if wine_limit:
+        item.add_marker(pytest.mark.skip(reason=wine_limit))
     if TESTBED_FIXTURES.intersection(item.fixturenames):
         item.add_marker("testbed")
     if "act" in item.fixturenames:

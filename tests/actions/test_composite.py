@@ -12,7 +12,6 @@ from tests.actions.projects import WHEEL
 from tests.support.dists import make_wheel
 from tests.testbed.processes import run
 from tests.testbed.tools import require_tool
-from tests.testbed.wine import UNDER_WINE
 
 searches_posix_folders = pytest.mark.skipif(os.name == "nt", reason="lays out a POSIX runner")
 
@@ -69,7 +68,6 @@ def test_a_failed_install_is_explained_and_the_next_step_recovers(job):
     assert job.composite("validate-tag", TAG).exit_code == 0
 
 
-@pytest.mark.skipif(UNDER_WINE, reason="Wine cannot run bash")
 def test_a_tool_python_that_does_not_exist_is_refused(job):
     step = job.composite("validate-tag", {**TAG, "tool-python": "python0; touch ran"})
     assert step.exit_code == 2
