@@ -116,6 +116,8 @@ def same_gpus(release: SetFacts) -> Faults:
     for wheel in _wheels(release):
         groups[wheel.name.project, wheel.name.version, system_of(wheel)].append(wheel)
     for wheels in groups.values():
+        if len(wheels) == 1:
+            continue
         widest = max(wheels, key=_gpu_count)
         for wheel in wheels:
             lost = wheel.gpu.gpus_lost_since(widest.gpu)
