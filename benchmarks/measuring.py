@@ -18,9 +18,13 @@ Command = Sequence[str | Path]
 
 OURS = [sys.executable, "-m", "wheel_release"]
 PEERS = (
+    "abi3audit",
+    "auditwheel",
     "awscli",
     "change_wheel_version",
     "check-wheel-contents",
+    "delocate",
+    "delvewheel",
     "dumb-pypi",
     "pydistcheck",
     "twine",

@@ -69,6 +69,10 @@ inputs:
     description: The new Python tag, such as `cp312`.
   abi-tag:
     description: The new ABI tag, such as `abi3`.
+  external:
+    description: Libraries that the driver or another package provides, such as `libtorch*`. One value a line.
+  ignore:
+    description: The id of a check to leave out. One value a line.
   version:
     description: The version of every file. `1.2.0` accepts `1.2.0+cu128`.
   target:
@@ -84,8 +88,6 @@ inputs:
   strict:
     description: Treat warnings as errors.
     default: 'false'
-  ignore:
-    description: The id of a check to leave out. One value a line.
   compare-to:
     description: 'Where the last release is: a folder, `s3://BUCKET/PREFIX`, a simple index''s URL or a GitHub release''s URL.'
   import:

@@ -42,4 +42,4 @@ runs:
       MSYS2_ENV_CONV_EXCL: INPUT_
       INPUT_FILES: ${{ inputs.files }}
       INPUT_COUNT: ${{ inputs.count }}
-    run: exec bash "$GITHUB_ACTION_PATH/../../bootstrap/start.sh" inspect-wheel psutil zlib-ng zstandard
+    run: exec bash "$GITHUB_ACTION_PATH/../../bootstrap/start.sh" inspect-wheel auditwheel delvewheel psutil zlib-ng zstandard

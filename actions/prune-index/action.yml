@@ -65,4 +65,4 @@ runs:
       INPUT_PUSH: ${{ inputs.push }}
       INPUT_ACL: ${{ inputs.acl }}
       INPUT_DRY_RUN: ${{ inputs.dry-run }}
-    run: exec bash "$GITHUB_ACTION_PATH/../../bootstrap/start.sh" prune-index filelock psutil
+    run: exec bash "$GITHUB_ACTION_PATH/../../bootstrap/start.sh" prune-index filelock psutil zlib-ng

@@ -38,6 +38,8 @@ inputs:
     description: GPUs that each wheel's GPU code must run on, as `sm_90`, `9.0` or `gfx942`. `GLOB=` limits this to the binaries that match. One value a line.
   expect:
     description: 'A file name pattern that some file must match. Braces expand: `*-cp{312,313}-*-win_amd64.whl` is two patterns. One value a line.'
+  external:
+    description: Libraries that the driver or another package provides, such as `libtorch*`. One value a line.
   max-size:
     description: 'The largest file to allow, in bytes or as `250MiB`. As on PyPI, MB means MiB. Default: 100MiB for the target `pypi`, no limit for `private`.'
   strict:
@@ -104,9 +106,10 @@ runs:
       INPUT_REQUIRE: ${{ inputs.require }}
       INPUT_REQUIRE_GPU: ${{ inputs.require-gpu }}
       INPUT_EXPECT: ${{ inputs.expect }}
+      INPUT_EXTERNAL: ${{ inputs.external }}
       INPUT_MAX_SIZE: ${{ inputs.max-size }}
       INPUT_STRICT: ${{ inputs.strict }}
       INPUT_IGNORE: ${{ inputs.ignore }}
       INPUT_COMPARE_TO: ${{ inputs.compare-to }}
       INPUT_DRY_RUN: ${{ inputs.dry-run }}
-    run: exec bash "$GITHUB_ACTION_PATH/../../bootstrap/start.sh" publish-github abi3info auditwheel email-validator filelock psutil readme-renderer requests rfc3986 trove-classifiers zlib-ng zstandard
+    run: exec bash "$GITHUB_ACTION_PATH/../../bootstrap/start.sh" publish-github abi3info auditwheel delvewheel email-validator filelock psutil readme-renderer requests rfc3986 trove-classifiers zlib-ng zstandard

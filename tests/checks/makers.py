@@ -11,6 +11,8 @@ from tests.support.dists import make_sdist, make_wheel
 LINUX, MAC = "cp311-cp311-manylinux_2_28_x86_64", "cp311-cp311-macosx_10_9_"
 EXT, MAC_EXT = "demo/ext.cpython-311-x86_64-linux-gnu.so", "demo/ext.cpython-311-darwin.so"
 OLD_EXT = "demo/ext.cpython-310-x86_64-linux-gnu.so"
+WINDOWS, PYD = "cp311-cp311-win_amd64", "demo/ext.pyd"
+ARM_MAC = "cp311-cp311-macosx_11_0_arm64"
 INIT = {"demo/__init__.py": "VALUE = 1\n"}
 
 

@@ -4,6 +4,7 @@ import ast
 import re
 
 from tests.testbed.checkout import ROOT, project_files
+from wheel_release.checks.rules import RULES
 
 PAGES = [path for path in project_files() if path.suffix == ".md" and path.parts[0] != "tests"]
 _FINDING_MAKERS = {"error", "warning", "pypi_refusal", "ReleaseError", "UsageError", "ServiceError"}
@@ -24,8 +25,8 @@ def blocks(language):
 
 
 def finding_ids():
-    found = {"interrupted"}
-    for path in (ROOT / "src").rglob("*.py"):
+    found = {"interrupted", *RULES}
+    for path in [*(ROOT / "src").rglob("*.py"), *(ROOT / "bootstrap").glob("*.py")]:
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Call) and node.args and isinstance(node.args[0], ast.Constant):
                 name = ast.unparse(node.func)

@@ -10,7 +10,9 @@ CACHE = Path(__file__).parents[2] / ".cache" / "downloads"
 
 def real_wheel(requirement, python="3.11", platform="any"):
     # pip does not widen a platform by itself, from a new manylinux to the older ones.
-    older = [platform.replace("_2_28", name) for name in ("_2_27", "_2_26", "_2_24", "2014")]
+    older = [
+        platform.replace("_2_28", name) for name in ("_2_27", "_2_26", "_2_25", "_2_24", "2014")
+    ]
     platforms = [f"--platform={name}" for name in dict.fromkeys([platform, *older])]
     options = ["--only-binary=:all:", "--ignore-requires-python", f"--python-version={python}"]
     return _download(requirement, f"{python}-{platform}", [*options, *platforms])

@@ -94,6 +94,7 @@ def interrupt(folder, arguments, step, *, killed):
         ([*PATCH, "--set-version", "2"], NAMES, True),
         ([*PATCH, "--strip-local"], ["*/*+cpu-*.whl"], True),
         ([*PATCH, "--set-local", "cu128"], ["**"], False),
+        (["retag-wheel", "--python-tag", "py311"], NAMES, True),
     ],
 )
 def test_a_run_stopped_after_each_step_in_turn(tmp_path, command, files, killed):

@@ -4,6 +4,7 @@ import gzip
 import io
 import os
 import random
+import re
 import threading
 import zipfile
 
@@ -17,7 +18,9 @@ from tests.support import binaries as b
 from tests.support.cli import run
 from tests.support.dists import make_sdist, make_wheel
 from tests.support.downloads import real_wheel
-from wheel_release import checks
+from tests.support.gpu_code import cubin
+from wheel_release.checks.settings import Settings
+from wheel_release.checks.verdict import check
 from wheel_release.core.findings import StageError
 from wheel_release.system.parallel import map_threads
 from wheel_release.wheels import distribution, member_reader
@@ -47,7 +50,7 @@ def mutants(data, seed):
 
 
 def verdict(path):
-    return {finding.id for finding in checks.check([path], checks.Settings()).findings}
+    return {finding.id for finding in check([path], Settings()).findings}
 
 
 @pytest.mark.parametrize("zip64_limit", [1 << 31, 20])
@@ -113,6 +116,59 @@ def test_a_damaged_binary_is_read_or_taken_for_data(make):
     assert {read(mutant) is None for mutant in mutants(make(), 0)} == {False, True}
 
 
+PYTHON_CALL = ("PyObject_VectorcallMethod",)
+
+
+@pytest.mark.parametrize(
+    ("platform", "suffix", "make"),
+    [
+        (
+            "manylinux_2_28_aarch64",
+            "abi3.so",
+            lambda: b.so(183, needs=["libx.so"], rpath="$ORIGIN", imports=PYTHON_CALL),
+        ),
+        (
+            "macosx_11_0_arm64",
+            "abi3.so",
+            lambda: b.macho(
+                "arm64", needs=["@rpath/libx.dylib"], rpaths=["@loader_path"], imports=PYTHON_CALL
+            ),
+        ),
+        (
+            "macosx_11_0_universal2",
+            "abi3.so",
+            lambda: b.fat(b.macho(), b.macho("arm64", weak=["/opt/libx.dylib"])),
+        ),
+        (
+            "win_amd64",
+            "pyd",
+            lambda: b.pe(needs=["python3.dll"], delayed=["x.dll"], imports=PYTHON_CALL),
+        ),
+    ],
+    ids=["ELF", "Mach-O", "fat", "PE"],
+)
+def test_a_damaged_extension_gives_findings(tmp_path, platform, suffix, make):
+    """Through imports, symbols, search paths and signatures, up to the verdict."""
+    seen = set()
+    for mutant in mutants(make(), platform):
+        files = INIT | {f"demo/ext.{suffix}": mutant}
+        seen |= verdict(make_wheel(tmp_path, tag=f"cp310-abi3-{platform}", files=files))
+    assert "binary-damaged" in seen
+
+
+def test_inspect_wheel_says_where_each_library_comes_from(tmp_path):
+    needs = ["libown.so", "libm.so.6", "libtorch.so", "libcuda.so.1", "libgone.so"]
+    files = {EXT: b.so(needs=needs, runpath="$ORIGIN"), "demo/libown.so": b.so(exports=())}
+    wheel = make_wheel(tmp_path, tag=LINUX, files=files, headers=["Requires-Dist: torch"])
+    result = run("inspect-wheel", wheel)
+    libraries = result["wheels"][0]["binaries"][0]["libraries"]
+    sources = ["wheel", "system", "dependency", "external", "missing"]
+    assert [(each["name"], each["source"]) for each in libraries] == list(
+        zip(needs, sources, strict=True)
+    )
+    assert re.search(r"missing +libgone.so", result.stderr)
+
+
 def test_threads_hash_files_side_by_side(tmp_path, monkeypatch):
     both_hashing = threading.Barrier(2, timeout=60)
     monkeypatch.setattr(distribution, "sha256_of", lambda _: str(both_hashing.wait()))
@@ -164,7 +220,7 @@ def test_elf_facts_are_those_of_pyelftools():
 @b.needs_linux
 def test_inspect_wheel_shows_binaries_and_totals(tmp_path):
     library = b.glibc("2.17", flags=("-Wl,-rpath,$ORIGIN",))
-    make_wheel(tmp_path, tag=LINUX, files={EXT: library, "demo/k.cubin": b.elf_header(190)})
+    make_wheel(tmp_path, tag=LINUX, files={EXT: library, "demo/k.cubin": cubin(90)})
     make_wheel(tmp_path, "other", files={"other/k.cubin": ""})
     result = run("inspect-wheel", tmp_path, "--count", "**/*.cubin", "--count", "*.cubin")
     assert result["counts"] == {"**/*.cubin": 2, "*.cubin": 0}

@@ -35,11 +35,12 @@ def retag(source, folder, *arguments, code=0, env=None):
 
 
 def native(folder, platform, files):
-    return make_wheel(folder, tag=f"cp311-cp311-{platform}", files=INIT | files)
+    abi = "none" if platform == "any" else "cp311"
+    return make_wheel(folder, tag=f"cp311-{abi}-{platform}", files=INIT | files)
 
 
 def test_a_tag_set_gets_one_line_for_each_tag(tmp_path):
-    source = native(tmp_path, "linux_x86_64", {EXT: b.elf_header(62)})
+    source = native(tmp_path, "linux_x86_64", {EXT: b.so()})
     wheel = retag(source, tmp_path, "--platform-tag", "manylinux_2_17_x86_64.manylinux2014_x86_64")
     assert wheel.name.platform == "manylinux2014_x86_64.manylinux_2_17_x86_64"
 
@@ -49,11 +50,9 @@ def test_a_wheel_that_was_renamed_to_another_version_is_refused(tmp_path):
     assert "--strip-local" in retag(source, tmp_path, code=1).message("metadata-version-mismatch")
 
 
-def test_half_a_pair_of_tags_gets_a_warning(tmp_path):
-    result = run(
-        "retag-wheel", native(tmp_path, "win32", {}), "--python-tag", "cp312", "--in-place"
-    )
-    assert result.ids("warning") == ["abi-tag-uninstallable"]
+def test_half_a_pair_of_tags_is_refused(tmp_path):
+    result = retag(native(tmp_path, "win32", {}), tmp_path, "--python-tag", "cp312", code=1)
+    assert result.ids("error") == ["abi-tag-uninstallable"]
 
 
 def test_python_and_abi_tags(tmp_path):
@@ -62,7 +61,7 @@ def test_python_and_abi_tags(tmp_path):
     assert wheel.path.name == "demo-1.2.0-cp39-abi3-win_amd64.whl"
 
 
-def test_a_name_that_disagrees_with_wheel_is_mended(tmp_path):
+def test_a_name_that_disagrees_with_wheel_is_fixed(tmp_path):
     source = make_wheel(
         tmp_path, tag="py3-none-win32", wheel_tag="py2.py3-none-any", line_end="\r\n"
     )
@@ -98,11 +97,13 @@ def test_a_name_that_disagrees_with_wheel_is_mended(tmp_path):
         ("win_amd64", {"demo/ext.pyd": b.pe(0x14C)}, "", "win32"),
         (
             "linux_x86_64",
-            {"demo/libx.so": b.elf_header(183)},
+            {"demo/libx.so": b.so(183)},
             "",
             "manylinux2014_aarch64.manylinux_2_17_aarch64",
         ),
         ("any", {"demo/k.cubin": b.elf_header(190), "demo/t.exe": b.pe(dll=False)}, "", "any"),
+        ("any", {"demo/liba.so": b.so(), "demo/liba.dylib": b.macho()}, "", "any"),
+        ("any", {"demo/liba.dylib": b.macho()}, "", "macosx_10_9_x86_64"),
     ],
 )
 def test_auto(tmp_path, platform, files, target, widest):
@@ -134,17 +135,39 @@ def test_an_extension_named_for_musl_that_links_no_c_library(tmp_path):
     assert retag(source, tmp_path, "--platform-tag", "auto").name.platform == "musllinux_1_2_x86_64"
 
 
-@b.needs_linux
-def test_a_library_that_is_not_bundled(tmp_path):
-    files = {EXT: b.elf(needs=(("libssl.so.3", None),))}
-    refused = retag(
-        native(tmp_path, "linux_x86_64", files), tmp_path, "--platform-tag", "auto", code=1
-    )
-    assert "libssl.so.3. Bundle them with build-dist --repair" in refused.message(
-        "tag-not-honoured"
-    )
-    repaired = native(tmp_path, "manylinux_2_28_x86_64", files)
-    assert run("retag-wheel", repaired, "--in-place").ids() == ["tag-doubtful"]
+AUTO = ("--platform-tag", "auto")
+
+
+@pytest.mark.parametrize("library", ["libssl.so.3", "libtorch.so", "libcudart.so.12"])
+def test_a_library_that_is_not_bundled_must_be_named(tmp_path, library):
+    source = native(tmp_path, "linux_x86_64", {EXT: b.so(needs=[library, "libcuda.so.1"])})
+    refusal = retag(source, tmp_path, *AUTO, code=1).message("tag-not-honoured")
+    assert f"{EXT} needs {library}. Bundle them with build-dist --repair" in refusal
+    wheel = retag(source, tmp_path, *AUTO, "--external", f"{library[:6]}*")
+    assert "manylinux_2_5_x86_64" in wheel.name.platforms
+
+
+def test_a_dependency_or_a_sibling_may_provide_a_library(tmp_path):
+    tag, needs = "cp311-cp311-linux_x86_64", ["libtorch.so", "libx.so"]
+    make_wheel(tmp_path, tag=tag, files={EXT: b.so(needs=needs)}, headers=["Requires-Dist: torch"])
+    make_wheel(tmp_path, "parts", tag=tag, files={"parts/libx.so": b.so()})
+    assert run("retag-wheel", tmp_path, *AUTO, "--in-place").ids() == []
+
+
+@pytest.mark.parametrize(
+    ("content", "check"),
+    [
+        (b"", "binary-damaged"),
+        (b.so()[:300], "binary-damaged"),
+        (b.LFS_POINTER, "binary-damaged"),
+        (b.so(stack_flags=7), "binary-executable-stack"),
+    ],
+    ids=["empty", "cut short", "LFS pointer", "executable stack"],
+)
+def test_a_module_that_will_not_load_is_refused_unless_ignored(tmp_path, content, check):
+    source = native(tmp_path, "linux_x86_64", {EXT: content})
+    assert check in retag(source, tmp_path, *AUTO, code=1).message("tag-not-honoured")
+    assert retag(source, tmp_path, *AUTO, "--ignore", check).name.project == "demo"
 
 
 @pytest.mark.parametrize(
@@ -160,6 +183,10 @@ def test_a_library_that_is_not_bundled(tmp_path):
         (["--platform-tag", "manylinux_x86_64"], 2, "not a platform tag"),
         (["--platform-tag", "atuo"], 2, "not a platform tag"),
         (["--platform-tag", "manylinux2014_arm64"], 1, MAC_EXT),
+        (["--abi-tag", "abi33"], 2, "not an ABI tag"),
+        (["--abi-tag", "abi3.abi4"], 2, "'abi4' is not an ABI tag"),
+        (["--python-tag", "cp312", "--abi-tag", "cp312m"], 2, "not an ABI tag"),
+        (["--python-tag", "python3"], 2, "not a Python tag"),
         (["--platform-tag", "../x"], 2, "not a tag"),
     ],
 )

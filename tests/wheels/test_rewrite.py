@@ -342,7 +342,7 @@ def test_offsets_and_sizes_past_4_gib(tmp_path):
         assert first.extra == struct.pack("<HHQQ", 1, 16, 1 << 32, 1 << 32)
         assert second.extra == struct.pack("<HHQ", 1, 8, second.header_offset)
         assert archive.read(second) == small.metadata
-    assert Wheel(tmp_path / "big", small.name).oddities == {}
+    assert Wheel(tmp_path / "big", small.name).anomalies == {}
 
 
 SEGMENT = st.text("abAB09 ,\"'é漢+%#_-", min_size=1, max_size=6)
@@ -380,6 +380,6 @@ def test_any_wheel(files, folders, chance, line_end, descriptors, flags):
         assert all(after[path.replace("+cpu.data", ".data")] == files[path] for path in files)
         in_dist_info = [name.startswith(f"{INFO}/") for name in after]
         assert in_dist_info == sorted(in_dist_info)
-        assert Wheel(once).oddities == {}
+        assert Wheel(once).anomalies == {}
         run("rewrite-wheel", once, "--strip-local", *flags, "--output-dir", folder / "twice")
         assert (folder / "twice" / PLAIN).read_bytes() == once.read_bytes()

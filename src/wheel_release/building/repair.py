@@ -9,6 +9,7 @@ from wheel_release.building.venv import stop_if_disk_full
 from wheel_release.core import activity
 from wheel_release.core.findings import ReleaseError, stop_on_errors
 from wheel_release.system import process
+from wheel_release.wheels.compatibility.libraries import Surroundings
 from wheel_release.wheels.compatibility.platform import Platform
 from wheel_release.wheels.editing import rewrite
 from wheel_release.wheels.editing.plan import Plan
@@ -61,16 +62,25 @@ def repair(wheel: Path, settings: RepairSettings, variables: process.Changes) ->
             wheel.name,
         )
     if settings.target and sys.platform != "linux":
-        return _retagged(repaired, settings.target)
+        return _retagged(repaired, settings.target, settings.excluded)
     return repaired
 
 
-def _retagged(path: Path, target: str) -> Path:
+def _retagged(path: Path, target: str, excluded: Sequence[str]) -> Path:
     """Only auditwheel takes a tag to aim for."""
     wheel = Wheel(path)
     plan = Plan(wheel, wheel.name)
     scanned = rewrite.verify(wheel, binaries=True)
-    retag(plan, scanned.binaries, python=wheel.name.python, abi=wheel.name.abi, platform=target)
+    around = Surroundings(external=[f"*{library}*" for library in excluded])
+    retag(
+        plan,
+        scanned.binaries,
+        python=wheel.name.python,
+        abi=wheel.name.abi,
+        platform=target,
+        around=around,
+        ignore=(),
+    )
     stop_on_errors(plan.findings)
     folder = path.parent / "retagged"
     folder.mkdir()

@@ -125,7 +125,7 @@ class Trial:
 
     def _test(self, text: str) -> Iterator[Finding]:
         activity.say(f"Running {text}")
-        text = text.replace("{project}", shell.quote(Path.cwd()))
+        text = shell.with_project(text)
         finished = process.run_logged(
             shell.command(text, self._environment.folder),
             cwd=self._empty_folder,

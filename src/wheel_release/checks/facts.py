@@ -1,22 +1,24 @@
 """What the rules get to look at."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from packaging.metadata import RawMetadata, parse_email
 from packaging.requirements import Requirement
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
-from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from wheel_release.checks.settings import Settings
+from wheel_release.wheels.binaries import Binaries
 from wheel_release.wheels.binaries.model import parse_version
-from wheel_release.wheels.compatibility.breach import Breach
-from wheel_release.wheels.compatibility.platform import Platform
-from wheel_release.wheels.compatibility.tags import distinct_platforms, tag_breaches
-from wheel_release.wheels.distribution import parse_requirement
+from wheel_release.wheels.compatibility.libraries import Surroundings
+from wheel_release.wheels.compatibility.native_wheel import NativeWheel
+from wheel_release.wheels.compatibility.platform import Platform, distinct_platforms
+from wheel_release.wheels.compatibility.verdict import link_violations, own_violations
+from wheel_release.wheels.compatibility.violation import Violation
+from wheel_release.wheels.distribution import parse_requirements
 from wheel_release.wheels.gpu.summary import WheelGpuCode
 from wheel_release.wheels.headers import Headers
 from wheel_release.wheels.names import DistName
@@ -37,7 +39,9 @@ class FileFacts:
     raw_metadata: bytes | None = None  # None where it could not be read
     top_level: frozenset[str] = frozenset()
     file_count: int = 0
+    binaries: Binaries | None = None  # the host's code. None unless it is a readable wheel
     gpu: WheelGpuCode = field(default_factory=WheelGpuCode)
+    obfuscated: dict[str, str] = field(default_factory=dict)  # by member, the tool that did it
 
     @cached_property
     def _parsed(self) -> tuple[RawMetadata, dict[str, list[str]]]:
@@ -61,10 +65,7 @@ class FileFacts:
 
     @cached_property
     def requirements(self) -> list[Requirement]:
-        found = list(filter(None, map(parse_requirement, self.metadata.get("requires_dist", []))))
-        for requirement in found:
-            requirement.name = canonicalize_name(requirement.name)
-        return found
+        return parse_requirements(self.metadata.get("requires_dist", []))
 
     @property
     def requires_python(self) -> SpecifierSet:
@@ -89,7 +90,7 @@ class WheelFacts:
 
     @cached_property
     def platforms(self) -> list[Platform]:
-        return distinct_platforms(self.wheel.name)
+        return distinct_platforms(self.wheel.name.platforms)
 
     @cached_property
     def record_audit(self) -> RecordAudit:
@@ -98,8 +99,8 @@ class WheelFacts:
         return audit_record(self.wheel, self.scan.hashes)
 
     @cached_property
-    def breaches(self) -> list[Breach]:
-        return tag_breaches(self.wheel.name, self.scan.binaries)
+    def violations(self) -> list[Violation]:
+        return own_violations(self.wheel, self.wheel.name, self.scan.binaries)
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,24 @@ class SetFacts:
     files: list[FileFacts]
     file_names: list[str]  # those that are not valid names too
     settings: Settings
+
+    @cached_property
+    def native(self) -> dict[Path, NativeWheel]:
+        """The wheels that could be read."""
+        wheels = {}
+        for file in self.files:
+            if file.name.wheel and file.binaries is not None:
+                wheels[file.path] = NativeWheel(file.path, file.name.wheel, file.binaries)
+        return wheels
+
+    @cached_property
+    def link_violations(self) -> list[tuple[Path, Violation]]:
+        around = Surroundings(list(self.native.values()), self.settings.external)
+        found = []
+        for path, wheel in self.native.items():
+            # A copy, so that what it reads of the file is not kept for the whole set.
+            found += [(path, violation) for violation in link_violations(replace(wheel), around)]
+        return found
 
     @cached_property
     def projects(self) -> dict[str, list[FileFacts]]:

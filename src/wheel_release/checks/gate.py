@@ -23,6 +23,7 @@ from wheel_release.wheels.distribution import Distribution
 GATE_LIBRARIES = (
     "abi3info",
     "auditwheel",
+    "delvewheel",
     "email-validator",
     "readme-renderer",
     "rfc3986",

@@ -7,11 +7,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from wheel_release.checks.facts import FileFacts, SdistFacts, WheelFacts
-from wheel_release.checks.rules import (
-    apply_rules,
-)
+from wheel_release.checks.rules import apply_rules
 from wheel_release.checks.settings import Settings
 from wheel_release.core.findings import Finding, ReleaseError, UsageError
+from wheel_release.wheels.compatibility.usage import host_code
 from wheel_release.wheels.gpu.summary import WheelGpuCode
 from wheel_release.wheels.headers import Headers
 from wheel_release.wheels.names import DistName
@@ -62,15 +61,21 @@ def _check_wheel(file: FileFacts, findings: list[Finding], threads: int | None) 
         return _or_report(lambda: wheel.read_dist_info(name), findings)
 
     file = describe_wheel(file, wheel, read("METADATA"))
-    file = replace(file, gpu=WheelGpuCode.of(scanned))
+    file = replace(
+        file,
+        binaries=host_code(scanned.binaries),
+        gpu=WheelGpuCode.of(scanned),
+        obfuscated=scanned.obfuscated,
+    )
     wheel_file = read("WHEEL")
     has_entry_points = f"{wheel.dist_info}/entry_points.txt" in wheel.files
+    entry_points = read("entry_points.txt") if has_entry_points else None
     facts = WheelFacts(
         file,
         wheel,
         scanned,
         wheel_file=None if wheel_file is None else Headers(wheel_file),
-        entry_points=(has_entry_points and read("entry_points.txt")) or b"",
+        entry_points=entry_points or b"",
         is_also_tar=_starts_as_tar(file.path),
     )
     findings += apply_rules(facts, file.settings, file.path)
@@ -80,6 +85,7 @@ def _check_wheel(file: FileFacts, findings: list[Finding], threads: int | None) 
 def _check_sdist(file: FileFacts, findings: list[Finding]) -> FileFacts:
     source = Sdist(file.path)
     file = replace(file, raw_metadata=_or_report(lambda: source.metadata, findings))
+    file = replace(file, obfuscated=source.obfuscated)
     facts = SdistFacts(file, source, is_also_zip=zipfile.is_zipfile(file.path))
     findings += apply_rules(facts, file.settings, file.path)
     return file

@@ -31,6 +31,16 @@ def parse_version(text: str) -> Version:
         raise ValueError(f"{text!r} is not a version. Give one such as 1.2.3.") from None
 
 
+External = Annotated[
+    tuple[str, ...],
+    Option(
+        "Libraries that the driver or another package provides, such as `libtorch*`.",
+        metavar="GLOB",
+        parse=str.strip,
+    ),
+]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     version: Annotated[
@@ -47,6 +57,7 @@ class Settings:
     require: Require = ()
     require_gpu: RequireGpu = ()
     expect: Expect = ()
+    external: External = ()
     max_size: Annotated[
         int | None,
         Option(

@@ -21,7 +21,7 @@ SUMMARIES = {
     "check-dist": "Give one verdict on a whole set of wheels and sdists",
     "smoke-test": "Install each file into a fresh environment and try it",
     "rewrite-wheel": "Change wheels' local version, patch them or shrink them",
-    "retag-wheel": "Give wheels tags that their binaries honour",
+    "retag-wheel": "Give wheels tags that their binaries support",
     "stage-dist": "Put one job's files in S3 or a folder, for a later job",
     "collect-dist": "Fetch and verify files from a staging area, an index or a release",
     # `release` publishes in this order. The index is last, since it may link to the others.

@@ -12,7 +12,7 @@ from wheel_release.system.globs import MemberGlob
 from wheel_release.wheels.inspection import Inspection
 from wheel_release.wheels.wheel import Wheel
 
-LIBRARIES = ("zlib-ng", "zstandard")
+LIBRARIES = ("auditwheel", "delvewheel", "zlib-ng", "zstandard")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,7 +18,7 @@ from wheel_release.remotes.static_index.site import open_site
 from wheel_release.stages.options import DryRun
 from wheel_release.stages.options.index import Acl, Push
 
-LIBRARIES = STORE_LIBRARIES
+LIBRARIES = (*STORE_LIBRARIES, "zlib-ng")
 
 _COUNT = re.compile(r"[0-9]{1,5}")
 _PIN = re.compile(r"[\w.-]+\s*==\s*[\w.+!-]+")
@@ -123,7 +123,7 @@ def _report(changes: Sequence[Changes], title: str) -> list[Block]:
         if change.yanked:
             rows.append(_row(change, "yank", change.yanked, ""))
     blocks: list[Block] = [Table(title, _COLUMNS, rows)] if rows else []
-    elsewhere = [name for change in changes for name in change.removed if name not in change.sizes]
+    elsewhere = [name for change in changes for name in change.elsewhere]
     if elsewhere:
         text = f"Only unlinked, as they are kept elsewhere: {phrases.some(elsewhere)}."
         blocks.append(Note(f"{text} Delete them there to free the space."))

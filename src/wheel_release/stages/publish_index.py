@@ -12,7 +12,7 @@ from wheel_release.core.declarations import Option, Output
 from wheel_release.core.findings import Finding, UsageError
 from wheel_release.core.results import Listing, Result
 from wheel_release.project.tags import given_or_pushed_tag
-from wheel_release.remotes.delivery import Delivery, UploadOutputs
+from wheel_release.remotes.delivery import UploadOutputs, deliver
 from wheel_release.remotes.destination import Destination, Publish, Request
 from wheel_release.remotes.places import STORE_LIBRARIES, is_folder
 from wheel_release.remotes.plan import UploadPlan
@@ -111,10 +111,7 @@ class Index(Destination[Outputs]):
     ) -> Result[Outputs]:
         projects = {_usable_url(index): names for index, names in publisher.projects.items()}
         verb = "link" if self.base_url else "upload"
-        delivery = Delivery(plan, dry_run=request.dry_run, verb=verb)
-        if not request.dry_run:
-            with delivery.attempt():
-                publisher.put(plan, delivery)
+        delivery = deliver(plan, publisher.put, dry_run=request.dry_run, verb=verb)
         urls = list(projects)
         outputs = Outputs(
             uploaded=delivery.uploaded, skipped=delivery.skipped, index_url=urls[0], index_urls=urls

@@ -97,8 +97,9 @@ def run(inputs: Inputs) -> Result[Outputs]:
 
 class _Release:
     def __init__(self, inputs: Inputs) -> None:
-        self._inputs = _with_nightly_settings(inputs) if inputs.nightly else inputs
+        self._inputs = _with_exclusions_as_external(inputs)
         if inputs.nightly:
+            self._inputs = _with_nightly_settings(self._inputs)
             self._tag = inputs.tag  # only a name for the GitHub release
             self._is_rehearsal = os.environ.get("GITHUB_EVENT_NAME", "").startswith("pull_request")
         else:
@@ -259,6 +260,16 @@ class _Release:
             f"{phrases.some(folders)} if it holds only rehearsals."
         )
         return replace(finding, message=f"{finding.message} {advice}")
+
+
+def _with_exclusions_as_external(inputs: Inputs) -> Inputs:
+    """What the repair is told to leave out comes from elsewhere, and so is not missing."""
+    external = (*inputs.gate.external, *(f"*{name}*" for name in inputs.build.repair_exclude))
+    return replace(
+        inputs,
+        new_tags=replace(inputs.new_tags, external=external),
+        gate=replace(inputs.gate, external=external),
+    )
 
 
 def _with_nightly_settings(inputs: Inputs) -> Inputs:

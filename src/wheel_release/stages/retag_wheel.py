@@ -1,9 +1,12 @@
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
+from wheel_release.checks.gate import Ignore
+from wheel_release.checks.settings import External
 from wheel_release.core import phrases
 from wheel_release.core.declarations import Option, Output
 from wheel_release.core.findings import UsageError, stop_on_errors
@@ -11,38 +14,42 @@ from wheel_release.core.results import Result
 from wheel_release.stages.options import DEFAULT_FILES, Files
 from wheel_release.stages.options.editing import OutputOptions
 from wheel_release.wheels.binaries.model import OsVersion, parse_version
-from wheel_release.wheels.compatibility.platform import Family, Platform
+from wheel_release.wheels.compatibility import installable
+from wheel_release.wheels.compatibility.libraries import Surroundings
+from wheel_release.wheels.compatibility.native_wheel import NativeWheel
 from wheel_release.wheels.compatibility.widest import widest_platforms
 from wheel_release.wheels.editing import rewrite
 from wheel_release.wheels.editing.batch import Batch
 from wheel_release.wheels.editing.retag import retag
 
-LIBRARIES = ("auditwheel", "zlib-ng")
-
-# Their binaries are not judged. Any other unknown tag is a misspelling, which would escape too.
-_OTHER_SYSTEMS = (
-    "aix", "android", "cygwin", "dragonfly", "emscripten", "freebsd", "gnu", "haiku", "illumos",
-    "ios", "mingw", "msys", "netbsd", "openbsd", "os390", "os400", "pyemscripten", "pyodide",
-    "solaris", "sunos", "tvos", "visionos", "wasi", "watchos", "xros",
-)  # fmt: skip
+LIBRARIES = ("abi3info", "auditwheel", "delvewheel", "zlib-ng", "zstandard")
 
 
-def _parse_tags(text: str) -> str:
+def _parse_tags(text: str, what: str, is_known: Callable[[str], bool], hint: str) -> str:
     tags = sorted(set(text.strip().lower().split(".")))
-    if not all(re.fullmatch(r"[a-z][a-z0-9_]*", tag) for tag in tags):
-        raise ValueError(f"{text!r} is not a tag. Use letters, digits and _; join tags with dots.")
+    for tag in tags:
+        if not re.fullmatch(r"[a-z][a-z0-9_]*", tag):
+            raise ValueError(
+                f"{text!r} is not a tag. Use letters, digits and _; join tags with dots."
+            )
+        if not is_known(tag):
+            raise ValueError(f"{tag!r} is not {what} tag that installers know. {hint}")
     return ".".join(tags)
 
 
+def _parse_python_tags(text: str) -> str:
+    return _parse_tags(text, "a Python", installable.is_python_tag, installable.PYTHON_TAG_HINT)
+
+
+def _parse_abi_tags(text: str) -> str:
+    return _parse_tags(text, "an ABI", installable.is_abi_tag, installable.ABI_TAG_HINT)
+
+
 def _parse_platform_tags(text: str) -> str:
-    tags = _parse_tags(text)
-    for tag in [] if tags == "auto" else tags.split("."):
-        if Platform.parse(tag).family is Family.OTHER and not tag.startswith(_OTHER_SYSTEMS):
-            raise ValueError(
-                f"{tag!r} is not a platform tag. Write auto, or a tag such as "
-                "manylinux_2_28_x86_64, macosx_11_0_arm64 or win_amd64."
-            )
-    return tags
+    if text.strip().lower() == "auto":
+        return "auto"
+    hint = f"{installable.PLATFORM_TAG_HINT} Or write auto."
+    return _parse_tags(text, "a platform", installable.is_platform_tag, hint)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,11 +66,14 @@ class NewTags:
         ),
     ] = None
     python_tag: Annotated[
-        str | None, Option("The new Python tag, such as `cp312`.", metavar="TAG", parse=_parse_tags)
+        str | None,
+        Option("The new Python tag, such as `cp312`.", metavar="TAG", parse=_parse_python_tags),
     ] = None
     abi_tag: Annotated[
-        str | None, Option("The new ABI tag, such as `abi3`.", metavar="TAG", parse=_parse_tags)
+        str | None, Option("The new ABI tag, such as `abi3`.", metavar="TAG", parse=_parse_abi_tags)
     ] = None
+    external: External = ()
+    ignore: Ignore = ()
 
     @property
     def requested(self) -> bool:
@@ -84,15 +94,25 @@ class Outputs:
 
 def run(inputs: Inputs) -> Result[Outputs]:
     tags = inputs.tags
-    batch = Batch(inputs.files, inputs.output.folder())
+    deployment_target = _deployment_target() if tags.platform_tag == "auto" else ()
+    batch = Batch(inputs.files, inputs.output.folder(), repr((tags, deployment_target)))
     scans = {plan.wheel: rewrite.verify(plan.wheel, binaries=True) for plan in batch.plans}
+    wheels = [NativeWheel(p.wheel.path, p.name, scans[p.wheel].binaries) for p in batch.plans]
+    around = Surroundings(wheels, tags.external)
     for plan in batch.plans:
         old, binaries = plan.name, scans[plan.wheel].binaries
         platform = tags.platform_tag or old.platform
         if platform == "auto":
-            platform = ".".join(widest_platforms(old.platforms, binaries, _deployment_target()))
-        python, abi = tags.python_tag or old.python, tags.abi_tag or old.abi
-        retag(plan, binaries, python=python, abi=abi, platform=platform)
+            platform = ".".join(widest_platforms(old.platforms, binaries, deployment_target))
+        retag(
+            plan,
+            binaries,
+            python=tags.python_tag or old.python,
+            abi=tags.abi_tag or old.abi,
+            platform=platform,
+            around=around,
+            ignore=tags.ignore,
+        )
     stop_on_errors(batch.findings)
     files = batch.write(lambda plan: scans[plan.wheel])
     headline = f"Wrote {phrases.count(len(files), 'file')}"

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from wheel_release.core.declarations import Option
 from wheel_release.core.results import Result
-from wheel_release.remotes.delivery import Delivery, UploadOutputs
+from wheel_release.remotes.delivery import UploadOutputs, deliver
 from wheel_release.remotes.places import STORE_LIBRARIES, open_store
 from wheel_release.remotes.stores.staging import StagingArea
 from wheel_release.stages.options import DEFAULT_FILES, DryRun, Files
@@ -34,8 +34,5 @@ def run(inputs: Inputs) -> Result[Outputs]:
     with open_store(inputs.to, writing=not inputs.dry_run, record_hashes=True) as store:
         area = StagingArea(store, replace=inputs.replace)
         plan = area.plan(files)
-        delivery = Delivery(plan, dry_run=inputs.dry_run)
-        if not inputs.dry_run:
-            with delivery.attempt():
-                area.put(plan, delivery)
+        delivery = deliver(plan, area.put, dry_run=inputs.dry_run)
     return delivery.result(Outputs(uploaded=delivery.uploaded, skipped=delivery.skipped))

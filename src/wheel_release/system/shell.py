@@ -13,8 +13,12 @@ _STOP_ON_FAILURE = "@if %errorlevel% neq 0 exit /b %errorlevel%"
 _OPENS_BLOCK = re.compile(r"(^|\s)\($")
 
 
+def with_project(text: str) -> str:
+    """A user's command runs in another folder, so `{project}` stands for the current one."""
+    return text.replace("{project}", quote(Path.cwd()))
+
+
 def quote(argument: str | Path) -> str:
-    """For putting a path into the text."""
     if os.name != "nt":
         return shlex.quote(str(argument))
     text = str(argument)

@@ -1,6 +1,6 @@
 """What `inspect-wheel` says of one wheel, as JSON and as tables."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,6 +10,9 @@ from wheel_release.core.results import Block, Listing, Table
 from wheel_release.system.globs import MemberGlob
 from wheel_release.wheels.binaries import Binary, Role
 from wheel_release.wheels.binaries.model import dotted
+from wheel_release.wheels.compatibility.libraries import Link, Source, Surroundings, linkages
+from wheel_release.wheels.compatibility.native_wheel import NativeWheel
+from wheel_release.wheels.compatibility.usage import host_code
 from wheel_release.wheels.gpu import report as gpu_report
 from wheel_release.wheels.gpu.summary import group
 from wheel_release.wheels.scan import scan
@@ -25,11 +28,8 @@ class Inspection:
         self._wheel = wheel
         self._scan = scan(wheel, hashes=False, binaries=True)
         self._tags = sorted(map(str, wheel.name.tags))
-        self._host_binaries = {
-            path: binary
-            for path, binary in self._scan.binaries.items()
-            if binary.role is not Role.DATA
-        }
+        self._host_binaries = host_code(self._scan.binaries)
+        self._links = _links_by_binary(NativeWheel(wheel.path, wheel.name, self._host_binaries))
         self._gpu_binaries = group(self._scan.gpu)
         self.counts = {glob.pattern: len(glob.select(wheel.files)) for glob in globs}
 
@@ -52,7 +52,10 @@ class Inspection:
             "size": wheel.path.stat().st_size,
             "unpacked-size": wheel.unpacked_size,
             "members": len(wheel.members),
-            "binaries": [_binary_as_json(*item) for item in self._host_binaries.items()],
+            "binaries": [
+                _binary_as_json(path, binary, self._links[path])
+                for path, binary in self._host_binaries.items()
+            ],
             "gpu": [gpu_report.as_json(binary) for binary in self._gpu_binaries],
         }
 
@@ -65,6 +68,8 @@ class Inspection:
         ]
         if self._host_binaries:
             blocks.append(self._binary_table())
+        if any(self._links.values()):
+            blocks.append(self._library_table())
         return blocks + gpu_report.tables(self._gpu_binaries)
 
     def _overview(self) -> Table:
@@ -97,8 +102,31 @@ class Inspection:
         columns = ("Member", "Kind", "Needs", "Libraries", "Rpath")
         return Table(title, columns, rows[:_BINARIES_SHOWN])
 
+    def _library_table(self) -> Table:
+        """One row for each source, with what cannot be found first."""
+        names: defaultdict[tuple[Source, str], dict[str, None]] = defaultdict(dict)
+        for links in self._links.values():
+            for link in links:
+                is_member = link.source in (Source.WHEEL, Source.PRELOADED)
+                names[link.source, "" if is_member else link.provider][link.name] = None
+        order = list(reversed(Source))
+        rows = [
+            (source, provider, phrases.some(names[source, provider], 12))
+            for source, provider in sorted(names, key=lambda key: order.index(key[0]))
+        ]
+        return Table("Where needed libraries come from", ("Source", "Provider", "Libraries"), rows)
 
-def _binary_as_json(path: str, binary: Binary) -> dict[str, Any]:
+
+def _links_by_binary(native: NativeWheel) -> defaultdict[str, list[Link]]:
+    by_binary: defaultdict[str, list[Link]] = defaultdict(list)
+    for linkage in linkages(native, Surroundings()):
+        for link in linkage.links:
+            if link not in by_binary[link.binary]:  # the slices of a fat file mostly agree
+                by_binary[link.binary].append(link)
+    return by_binary
+
+
+def _binary_as_json(path: str, binary: Binary, links: list[Link]) -> dict[str, Any]:
     return {
         "path": path,
         "format": binary.format,
@@ -109,6 +137,15 @@ def _binary_as_json(path: str, binary: Binary) -> dict[str, Any]:
         "minimum-macos": {cpu: dotted(version) for cpu, version in binary.minimum_macos.items()},
         "needed": binary.needed,
         "rpath": binary.rpath,
+        "libraries": [
+            {
+                "name": link.name,
+                "source": link.source,
+                "provider": link.provider or None,
+                "optional": link.is_optional,
+            }
+            for link in links
+        ],
     }
 
 

@@ -46,9 +46,10 @@ Require = Annotated[
 def shortfalls(required: Iterable[RequiredFiles], project: str, *views: list[str]) -> Iterator[str]:
     """Each view lists the same wheel's paths in one spelling. The best one counts."""
     for need in required:
-        if need.project in (None, project) and (
-            (found := max(len(need.glob.select(paths)) for paths in views)) < need.minimum
-        ):
+        if need.project not in (None, project):
+            continue
+        found = max(len(need.glob.select(paths)) for paths in views)
+        if found < need.minimum:
             yield (
                 f"{need.glob} matches {phrases.count(found, 'file')}, and at least "
                 f"{need.minimum} must. Check that the files exist before the build and that the "

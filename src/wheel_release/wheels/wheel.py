@@ -19,6 +19,18 @@ from wheel_release.wheels.zip_format import Member
 _IMPORTABLE_DATA = re.compile(r"[^/]+\.data/(?:purelib|platlib)/")
 
 
+def installed_path(member_name: str) -> str:
+    """A member under `.data/purelib` or `.data/platlib` loses that prefix."""
+    prefix = _IMPORTABLE_DATA.match(member_name)
+    return member_name[prefix.end() :] if prefix else member_name
+
+
+def is_in_site_packages(member_name: str) -> bool:
+    """Not counting `.dist-info`."""
+    top_folder = installed_path(member_name).partition("/")[0]
+    return not top_folder.endswith((".dist-info", ".data"))
+
+
 class Wheel:
     """Opening reads the table of contents, and inflates nothing."""
 
@@ -27,14 +39,15 @@ class Wheel:
         self.name = name or WheelName.of(path)
         with path.open("rb") as file:
             directory = ZipDirectory(path, file)
-        self.members, self.oddities = directory.members, directory.oddities
+        self.members, self.anomalies = directory.members, directory.anomalies
         self.files = {member.name: member for member in self.members if not member.is_folder}
         self.top_folders = sorted({name.partition("/")[0] for name in self.files if "/" in name})
         self.dist_info = self._find_dist_info()
         self.record_path = f"{self.dist_info}/RECORD"
         self.signature_paths = [f"{self.dist_info}/{name}" for name in SIGNATURES]
         for file_name in ("METADATA", "WHEEL", "RECORD", "entry_points.txt"):
-            if member := self.files.get(f"{self.dist_info}/{file_name}"):
+            member = self.files.get(f"{self.dist_info}/{file_name}")
+            if member:
                 limit = limits.RECORD if file_name == "RECORD" else limits.METADATA
                 limit.enforce(member.size, path)
 
@@ -94,11 +107,7 @@ class Wheel:
     @cached_property
     def installed_paths(self) -> list[str]:
         """The files that land in site-packages, as they are named there, less `.dist-info`."""
-        paths = (
-            name[found.end() :] if (found := _IMPORTABLE_DATA.match(name)) else name
-            for name in self.files
-        )
-        return [p for p in paths if not p.partition("/")[0].endswith((".dist-info", ".data"))]
+        return [installed_path(name) for name in self.files if is_in_site_packages(name)]
 
     @cached_property
     def modules(self) -> set[str]:

@@ -39,7 +39,6 @@ class ZipDirectory:
     def __init__(self, path: Path, file: BinaryIO) -> None:
         self.members: list[Member] = []
         self.anomalies: defaultdict[Anomaly, list[str]] = defaultdict(list)
-        self.oddities = self.anomalies
         self._path, self._file = path, file
         try:
             entry_count, start, end = self._read_end_records()

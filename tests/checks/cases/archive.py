@@ -21,7 +21,7 @@ CASES = [
     Case("zip-stray-bytes", "16 bytes after", with_bytes(lambda data: data + bytes(16))),
     Case("zip-headers-disagree", "demo/__init__.py", with_bytes(lambda data: data[:14] + b"0000" + data[18:])),
     Case("zip-duplicate-member", "demo/__init__.py", wheel(unrecorded=INIT.items())),
-    Case("zip-unsafe-path", "../up.py, /abs.py, C:/drive.py", holding({"../up.py": "", "/abs.py": "", "C:/drive.py": ""})),
+    Case("zip-unsafe-path", "../up.py, /abs.py, C:/drive.py", holding({"../up.py": "", "/abs.py": "", "C:/drive.py": ""}), also=("name-invalid-on-windows",)),
     Case("zip-path-collision", "demo/A.py and demo/a.py", holding({"demo/A.py": "", "demo/a.py": ""})),
     warns("zip-path-collision", "ignores case", tagged(LINUX, {"demo/A.py": "", "demo/a.py": ""})),
     warns("zip-path-collision", "as one file: demo/a.py", holding({"demo/a.py": "", "demo-1.2.0.data/purelib/demo/a.py": ""})),

@@ -1,6 +1,7 @@
 """Cases for `checks/rules/whole_set.py`."""
 
 from tests.checks.makers import COMPARE, LINUX, Case, earlier, header, sdist, together, warns, wheel
+from tests.support.gpu_code import cubin
 
 # fmt: off
 CASES = [
@@ -20,7 +21,7 @@ SOUND = {
     "a wheel and its sdist": (together(wheel(), sdist()), "--version", "1.2"),
     "dynamic requirements": (together(header("Requires-Dist: numpy"), sdist(headers=["Dynamic: requires-dist"])),),
     "requirements spelled two ways": (together(header("Requires-Dist: Num_Py (>=1,<3)"), sdist(headers=["Requires-Dist: num-py<3,>=1"])),),
-    "a requirement for one project": (together(wheel(), wheel("demo-kernels", files={"k/a.cubin": ""})), "--require", "demo-kernels=**/*.cubin"),
+    "a requirement for one project": (together(wheel(), wheel("demo-kernels", files={"k/a.cubin": cubin(90)})), "--require", "demo-kernels=**/*.cubin"),
     "variants": (together(wheel(version="1.2.0+cpu"), wheel(version="1.2.0+cu128", headers=["Requires-Dist: cudnn"])), "--target", "private", "--version", "1.2.0"),
     "universal2 split in two": (together(wheel(tag="py3-none-macosx_10_9_x86_64"), wheel(tag="py3-none-macosx_11_0_arm64"), earlier(wheel(version="1.1", tag="py3-none-macosx_10_9_universal2"))), *COMPARE),
     "a variant's pin that follows its version": (together(wheel(version="1.2+cpu", headers=["Requires-Dist: k==1.2", "Requires-Dist: n==1.2"]), earlier(wheel(version="1.1+cpu", headers=["Requires-Dist: k==1.1", "Requires-Dist: n==1.2"]))), "--target", "private", *COMPARE),

@@ -30,7 +30,7 @@ def damaged_members(facts: WheelFacts) -> Faults:
 @rules.error("zip-stray-bytes")
 def stray_bytes(facts: WheelFacts) -> Faults:
     """Bytes lie between the zip's records or after its end. uv and PyPI refuse such a file."""
-    places = facts.wheel.oddities.get(Anomaly.STRAY_BYTES)
+    places = facts.wheel.anomalies.get(Anomaly.STRAY_BYTES)
     if places:
         yield f"There are {phrases.some(places)}, which uv and PyPI refuse. Build the wheel again."
 
@@ -38,7 +38,7 @@ def stray_bytes(facts: WheelFacts) -> Faults:
 @rules.error("zip-headers-disagree")
 def headers_disagree(facts: WheelFacts) -> Faults:
     """A member's header and the directory state different sizes or CRCs, so installers differ."""
-    names = facts.wheel.oddities.get(Anomaly.HEADERS_DISAGREE)
+    names = facts.wheel.anomalies.get(Anomaly.HEADERS_DISAGREE)
     if names:
         yield (
             f"The zip states two different sizes or CRCs for {phrases.some(names)}, so installers "
@@ -110,7 +110,7 @@ def _files_that_are_also_folders(paths: Iterable[str]) -> list[str]:
 @rules.pypi_refusal("pypi-zip-data-descriptor")
 def data_descriptors(facts: WheelFacts) -> Faults:
     """Members have data descriptors, which a zip gets when it is written to a pipe."""
-    names = facts.wheel.oddities.get(Anomaly.DATA_DESCRIPTOR)
+    names = facts.wheel.anomalies.get(Anomaly.DATA_DESCRIPTOR)
     if names:
         yield (
             f"PyPI refuses the data descriptors of {phrases.some(names, 3)}, which come from "
@@ -123,7 +123,7 @@ def refused_structure(facts: WheelFacts) -> Faults:
     """Members have comments, malformed extra fields, or names that are not UTF-8 or hold control
     characters; or the file is also a tar.
     """
-    found = facts.wheel.oddities
+    found = facts.wheel.anomalies
     for what, places in (
         ("comments on members", found.get(Anomaly.COMMENT)),
         ("malformed or repeated extra fields", found.get(Anomaly.BAD_EXTRA_FIELD)),

@@ -1,86 +1,119 @@
-"""Rules that hold a wheel's tags against its binaries."""
+"""Rules that compare a wheel's tags with its binaries. `wheels/compatibility` does the judging."""
 
 from wheel_release.checks.facts import WheelFacts
 from wheel_release.checks.rule import Fault, Faults, Rules
-from wheel_release.wheels.compatibility.breach import Kind
+from wheel_release.wheels.compatibility.violation import Problem
 
 rules = Rules(WheelFacts, "Tags against binaries")
 
 
-def _breaches(facts: WheelFacts, kind: Kind) -> Faults:
-    return [Fault(b.message, is_mild=not b.is_certain) for b in facts.breaches if b.kind is kind]
+def _faults(facts: WheelFacts, problem: Problem) -> Faults:
+    for violation in facts.violations:
+        if violation.problem is problem:
+            yield Fault(violation.message, is_mild=not violation.is_certain)
 
 
-@rules.error("binary-wrong-architecture")
+@rules.error(Problem.DAMAGED.value)
+def damaged(facts: WheelFacts) -> Faults:
+    """A binary is empty, cut short or a Git LFS pointer, or a module or needed library is not a
+    binary at all. A warning for test data, and for an empty library that nothing needs.
+    """
+    return _faults(facts, Problem.DAMAGED)
+
+
+@rules.error(Problem.ARCHITECTURE.value)
 def architecture(facts: WheelFacts) -> Faults:
-    """The platform cannot load an extension module, a library that its code needs, or any of the
-    binaries. A binary for another architecture that nothing needs, beside ones that fit, is a
-    warning. An extension module whose name is for another architecture than its code, as a cross
-    build can leave it, is an error: Python does not find it.
+    """A binary is for another platform, or a cross build named a module for the wrong one. A
+    warning if nothing needs it and others fit.
     """
-    return _breaches(facts, Kind.ARCHITECTURE)
+    return _faults(facts, Problem.ARCHITECTURE)
 
 
-@rules.error("binary-missing-slice")
+@rules.error(Problem.MISSING_SLICE.value)
 def missing_slice(facts: WheelFacts) -> Faults:
-    """A `universal2` wheel has a binary for only one of arm64 and x86_64, and no counterpart for
-    the other.
-    """
-    return _breaches(facts, Kind.MISSING_SLICE)
+    """A `universal2` wheel has a binary for only one of arm64 and x86_64."""
+    return _faults(facts, Problem.MISSING_SLICE)
 
 
-@rules.error("binary-wrong-libc")
+@rules.error(Problem.LIBC.value)
 def libc(facts: WheelFacts) -> Faults:
-    """A manylinux wheel needs musl, or a musllinux wheel needs glibc. An extension module that
-    links no C library needs musl if its name has `-linux-musl`. Which musl a binary needs cannot be
-    read from it.
-    """
-    return _breaches(facts, Kind.LIBC)
+    """A manylinux wheel needs musl, or a musllinux wheel needs glibc."""
+    return _faults(facts, Problem.LIBC)
 
 
-@rules.error("binary-needs-newer-glibc")
+@rules.error(Problem.GLIBC.value)
 def glibc(facts: WheelFacts) -> Faults:
-    """A binary needs symbols of a later glibc than the tag promises. The message gives the lowest
-    true tag.
-    """
-    return _breaches(facts, Kind.GLIBC)
+    """A binary needs a later glibc than the tag promises. Weak symbol versions do not count."""
+    return _faults(facts, Problem.GLIBC)
 
 
-@rules.error("binary-needs-newer-macos")
+@rules.error(Problem.MACOS.value)
 def macos(facts: WheelFacts) -> Faults:
-    """A binary's minimum macOS is later than the tag's. An arm64 slice that says 11.0 fits any tag.
-    A minimum of 12.3 needs the tag `13_0`.
+    """A binary needs a later macOS than the tag promises. A warning for 13.3 under `13_0`, since
+    a tag cannot say 13.3.
     """
-    return _breaches(facts, Kind.MACOS)
+    return _faults(facts, Problem.MACOS)
 
 
-@rules.error("binary-needs-newer-system-library")
+@rules.error(Problem.SYSTEM_LIBRARY_VERSION.value)
 def system_library(facts: WheelFacts) -> Faults:
-    """A binary needs a later libstdc++, libgcc, libatomic or zlib than that manylinux generation
-    has, by auditwheel's policy.
+    """A binary needs a later libstdc++, libgcc, libatomic or zlib than the manylinux tag has."""
+    return _faults(facts, Problem.SYSTEM_LIBRARY_VERSION)
+
+
+@rules.error(Problem.EXECUTABLE_STACK.value)
+def executable_stack(facts: WheelFacts) -> Faults:
+    """A library wants an executable stack, which glibc 2.41 and later refuse."""
+    return _faults(facts, Problem.EXECUTABLE_STACK)
+
+
+@rules.warning(Problem.PAGE_SIZE.value)
+def page_size(facts: WheelFacts) -> Faults:
+    """An aarch64 binary does not load where the kernel has 64 KiB pages."""
+    return _faults(facts, Problem.PAGE_SIZE)
+
+
+@rules.error(Problem.SIGNATURE.value)
+def signature(facts: WheelFacts) -> Faults:
+    """An arm64 Mach-O binary is unsigned, or was changed after signing. On x86_64 the latter is a
+    warning.
     """
-    return _breaches(facts, Kind.SYSTEM_LIBRARY_VERSION)
+    return _faults(facts, Problem.SIGNATURE)
 
 
-@rules.error("binary-in-any-wheel")
+@rules.error(Problem.NATIVE_IN_ANY.value)
 def native_in_any(facts: WheelFacts) -> Faults:
-    """A wheel tagged `any` holds an extension module. It is a warning for other native code, and
-    for a wheel that carries code for several systems. Windows launchers are fine.
+    """A wheel tagged `any` holds an extension module. A warning for other native code, and for
+    code for several platforms. Windows launchers are fine.
     """
-    return _breaches(facts, Kind.NATIVE_IN_ANY)
+    return _faults(facts, Problem.NATIVE_IN_ANY)
 
 
-@rules.error("extension-wrong-python")
+@rules.error(Problem.PYTHON.value)
 def wrong_python(facts: WheelFacts) -> Faults:
-    """An extension module is named for another Python than the wheel's. Beside the right build of
-    the same module it is only left over, and a warning.
+    """An extension module's name or Python DLL is for another Python than the tag. A warning
+    beside the right build.
     """
-    return _breaches(facts, Kind.PYTHON)
+    return _faults(facts, Problem.PYTHON)
 
 
-@rules.error("extension-not-abi3")
+@rules.error(Problem.ABI3.value)
 def not_abi3(facts: WheelFacts) -> Faults:
-    """An `abi3` wheel has an extension module that only one Python can import. The symbols that a
-    module uses are not examined; abi3audit does that.
+    """In an `abi3` wheel, a module's name or Python DLL is for one Python. A warning for symbols
+    outside the stable ABI.
     """
-    return _breaches(facts, Kind.ABI3)
+    return _faults(facts, Problem.ABI3)
+
+
+@rules.error(Problem.ABI3_TOO_OLD.value)
+def newer_abi3(facts: WheelFacts) -> Faults:
+    """A module uses a symbol that joined the stable ABI after the tag's Python. A warning if
+    Python 3.8 exports it anyway.
+    """
+    return _faults(facts, Problem.ABI3_TOO_OLD)
+
+
+@rules.warning(Problem.NO_ABI.value)
+def without_abi(facts: WheelFacts) -> Faults:
+    """A wheel with the ABI tag `none` has extension modules."""
+    return _faults(facts, Problem.NO_ABI)

@@ -1,26 +1,38 @@
 """Rules about what a wheel would install."""
 
-import configparser
 import re
 import stat
 import sys
+from collections.abc import Set
+
+from packaging.utils import canonicalize_name
 
 from wheel_release.checks.facts import WheelFacts
 from wheel_release.checks.rule import Fault, Faults, Rules
 from wheel_release.core import phrases
 from wheel_release.wheels.binaries import Format, Role
-from wheel_release.wheels.compatibility.system import runnable
+from wheel_release.wheels.compatibility.conditions import BINARY_NAME
+from wheel_release.wheels.compatibility.platform import Family
+from wheel_release.wheels.compatibility.usage import runnable
+from wheel_release.wheels.entry_points import SCRIPT_GROUPS, parse_entry_points
 from wheel_release.wheels.member_paths import any_in
 from wheel_release.wheels.required import shortfalls
+from wheel_release.wheels.wheel import installed_path, is_in_site_packages
 
 rules = Rules(WheelFacts, "Contents")
 
-_SCRIPT_GROUPS = ("console_scripts", "gui_scripts")
 _SCRIPT_TARGET = re.compile(r"[\w.]+\s*:\s*[\w.]+\s*(\[.*\])?")
-# configparser takes quadratic time over a long line, and over many bad ones.
-_HOPELESS_LINE = re.compile(r"^(?:[^\s\[#;][^=\n]*+$|.{4096})", re.MULTILINE)
 _LIBRARY_NAME = re.compile(r"\.(so|dylib)(\.[\d.]+)?$")
-_OBFUSCATED = re.compile(r"(^|/)(pyarmor_runtime\w*|pytransform)/|\.pye$")
+_FORBIDDEN_ON_WINDOWS = re.compile(r'[<>:"|?*]')
+_RESERVED_ON_WINDOWS = re.compile(
+    r"(?:^|/)(?:con|prn|aux|nul|com[1-9]|lpt[1-9])(?:[./]|$)|[^./][. ]+(?:/|$)", re.IGNORECASE
+)
+# Folders of a source tree that package discovery picks up by mistake.
+_SOURCE_TREE_FOLDERS = frozenset({
+    "bench", "benchmark", "benchmarks", "build", "ci", "dist", "doc", "docs", "example",
+    "examples", "notebooks", "samples", "scripts", "src", "testing", "third_party", "tools",
+    "tutorials", "venv", ".github", ".venv",
+})  # fmt: skip
 
 
 @rules.error("wheel-empty")
@@ -40,32 +52,66 @@ def empty(facts: WheelFacts) -> Faults:
 
 @rules.error("required-files-missing")
 def required_files(facts: WheelFacts) -> Faults:
-    """Fewer files match a `--require` glob than its minimum. `smoke-test` checks the installed
-    files in the same way. For files under `.data/purelib` or `.data/platlib`, give the path as
-    installed, which both stages accept.
+    """Fewer files match a `--require` glob than its minimum. Git LFS pointers and broken kernels do
+    not count. Under `.data/purelib` or `.data/platlib`, give the path as installed.
     """
     wheel, required = facts.wheel, facts.file.settings.require
-    return shortfalls(required, wheel.name.project, list(wheel.files), wheel.installed_paths)
+    if not required:
+        return
+    not_counted = facts.scan.lfs_pointers | facts.scan.broken_kernels
+    members = [name for name in wheel.files if name not in not_counted]
+    installed = [installed_path(name) for name in members if is_in_site_packages(name)]
+    note = f" These do not count: {phrases.some(sorted(not_counted), 3)}." if not_counted else ""
+    for message in shortfalls(required, wheel.name.project, members, installed):
+        yield message + note
 
 
-def _parse_entry_points(raw: bytes) -> list[tuple[str, str, str]]:
-    """Group, name and target. Raises ValueError."""
-    parser = configparser.ConfigParser(delimiters=("=",), interpolation=None, default_section="\n")
-    parser.optionxform = str  # type: ignore[method-assign, assignment]
-    text = raw.decode()
-    if found := _HOPELESS_LINE.search(text):
-        number = text.count("\n", 0, found.start()) + 1
-        raise ValueError(f"line {number} is {found[0][:80]!r}")
-    try:
-        parser.read_string(text, "entry_points.txt")
-    except configparser.Error as cause:
-        raise ValueError(" ".join(str(cause).split())) from cause
-    return [(group, *entry) for group in parser.sections() for entry in parser.items(group)]
+@rules.warning("lfs-pointer")
+def lfs_pointers(facts: WheelFacts) -> Faults:
+    """A member is a Git LFS pointer, not the file that it stands for."""
+    # For a binary, `binary-damaged` says so.
+    paths = sorted(path for path in facts.scan.lfs_pointers if not BINARY_NAME.search(path))
+    if paths:
+        yield (
+            f"These are Git LFS pointers, not the files themselves: {phrases.some(paths, 5)}. "
+            "Run git lfs pull before the build, or check out with lfs: true."
+        )
+
+
+@rules.error("name-invalid-on-windows")
+def windows_names(facts: WheelFacts) -> Faults:
+    """Windows can install the wheel, but cannot have a member's name, such as `a:b` or `aux.py`.
+    A warning where only some versions refuse it, or the classifiers name only other systems.
+    """
+    families = {platform.family for platform in facts.platforms}
+    if families.isdisjoint((Family.ANY, Family.WINDOWS)):
+        return
+    remedy = "Rename them, or leave them out of the wheel."
+    forbidden = list(filter(_FORBIDDEN_ON_WINDOWS.search, facts.wheel.files))
+    if forbidden:
+        yield Fault(
+            f'Windows cannot create a name with any of <>:"|?*: {phrases.some(forbidden, 5)}. '
+            + remedy,
+            is_mild=Family.WINDOWS not in families and _rules_out_windows(facts),
+        )
+    reserved = list(filter(_RESERVED_ON_WINDOWS.search, facts.wheel.files))
+    if reserved:
+        yield Fault(
+            "Windows takes these for devices, or drops their last dot or space: "
+            f"{phrases.some(reserved, 5)}. {remedy}",
+            is_mild=Family.WINDOWS not in families,
+        )
+
+
+def _rules_out_windows(facts: WheelFacts) -> bool:
+    classifiers = facts.file.metadata.get("classifiers", [])
+    systems = [text for text in classifiers if text.startswith("Operating System ::")]
+    return bool(systems) and not any("Windows" in text or "Independent" in text for text in systems)
 
 
 def _entry_points(facts: WheelFacts) -> list[tuple[str, str, str]]:
     try:
-        return _parse_entry_points(facts.entry_points)
+        return parse_entry_points(facts.entry_points)
     except ValueError:
         return []
 
@@ -74,12 +120,12 @@ def _entry_points(facts: WheelFacts) -> list[tuple[str, str, str]]:
 def entry_points_syntax(facts: WheelFacts) -> Faults:
     """`entry_points.txt` cannot be parsed, or a script names no function."""
     try:
-        entries = _parse_entry_points(facts.entry_points)
+        entries = parse_entry_points(facts.entry_points)
     except ValueError as cause:
-        yield f"entry_points.txt is not UTF-8 INI with name = value lines: {cause}. Mend the entry."
+        yield f"entry_points.txt is not UTF-8 INI with name = value lines: {cause}. Fix the entry."
         return
     for group, name, target in entries:
-        if group in _SCRIPT_GROUPS and not _SCRIPT_TARGET.fullmatch(target):
+        if group in SCRIPT_GROUPS and not _SCRIPT_TARGET.fullmatch(target):
             yield f"The script {name} = {target} names no function. Write module:function."
 
 
@@ -87,7 +133,7 @@ def entry_points_syntax(facts: WheelFacts) -> Faults:
 def script_names(facts: WheelFacts) -> Faults:
     """A script's name has characters other than letters, digits, `_`, `.` and `-`."""
     for group, name, _ in _entry_points(facts):
-        if group in _SCRIPT_GROUPS and not re.fullmatch(r"[\w.-]+", name):
+        if group in SCRIPT_GROUPS and not re.fullmatch(r"[\w.-]+", name):
             yield f"PyPI refuses the script name {name!r}. Use letters, digits, _, . and - only."
 
 
@@ -121,9 +167,7 @@ def entry_point_modules(facts: WheelFacts) -> Faults:
 
 @rules.error("program-not-executable")
 def executable_bits(facts: WheelFacts) -> Faults:
-    """A native program for Linux or macOS has no executable bit. Workflow artifacts drop that bit
-    from files that are not inside an archive.
-    """
+    """A native program for Linux or macOS has no executable bit."""
     programs = {
         path
         for platform in facts.platforms
@@ -131,39 +175,46 @@ def executable_bits(facts: WheelFacts) -> Faults:
         if binary.role is Role.PROGRAM and binary.format is not Format.PE
     }
     modes = {p: facts.wheel.files[p].mode for p in programs if not _LIBRARY_NAME.search(p)}
-    # pip honours the bit only in a mode that also says "regular file".
-    lame = [path for path, mode in modes.items() if not (mode & 0o111 and stat.S_ISREG(mode))]
-    if lame:
+    paths = sorted(path for path, mode in modes.items() if not _is_executable(mode))
+    if paths:
         yield (
-            f"These programs lost their executable bit: {phrases.some(sorted(lame))}. Run chmod +x "
+            f"These programs lost their executable bit: {phrases.some(paths)}. Run chmod +x "
             "before the build. Workflow artifacts drop the bit from loose files."
         )
+
+
+def _is_executable(mode: int) -> bool:
+    """pip honours the bit only in a mode that also says "regular file"."""
+    return bool(mode & 0o111) and stat.S_ISREG(mode)
 
 
 @rules.warning("stray-tests")
 def stray_tests(facts: WheelFacts) -> Faults:
     """A top-level `tests` or `test` folder would be mixed with other projects' in site-packages."""
+    return _stray(facts, {"test", "tests"})
+
+
+@rules.warning("stray-folder")
+def stray_folders(facts: WheelFacts) -> Faults:
+    """A top-level folder such as `docs`, `examples`, `build` or `src` would be mixed with other
+    projects' in site-packages.
+    """
+    return _stray(facts, _SOURCE_TREE_FOLDERS)
+
+
+def _stray(facts: WheelFacts, names: Set[str]) -> Faults:
     folders = {path.partition("/")[0] for path in facts.wheel.installed_paths if "/" in path}
-    for folder in sorted(folders & {"test", "tests"} - {facts.wheel.name.project}):
-        yield (
-            f"The top-level folder {folder}/ would be installed beside every other project's. "
-            "Exclude it from package discovery, or move it into the package."
-        )
+    for folder in sorted(folders):
+        if folder.lower() in names and canonicalize_name(folder) != facts.wheel.name.project:
+            yield (
+                f"The top-level folder {folder}/ would be installed beside every other project's. "
+                "Exclude it from package discovery, or move it into the package."
+            )
 
 
 @rules.warning("stray-bytecode")
 def stray_bytecode(facts: WheelFacts) -> Faults:
     """The wheel holds `.pyc` files, which is a sign of an unclean tree."""
-    if names := [name for name in facts.wheel.files if name.endswith((".pyc", ".pyo"))]:
+    names = [name for name in facts.wheel.files if name.endswith((".pyc", ".pyo"))]
+    if names:
         yield f"The wheel holds bytecode: {phrases.some(names, 5)}. Build from a clean tree."
-
-
-@rules.pypi_refusal("pypi-obfuscated-code")
-def obfuscated(facts: WheelFacts) -> Faults:
-    """Members are named as PyArmor's or SourceDefender's are, whose payloads PyPI refuses."""
-    if names := [name for name in facts.wheel.files if _OBFUSCATED.search(name)]:
-        yield Fault(
-            f"PyPI scans for PyArmor and SourceDefender payloads and refuses them, and these look "
-            f"like one: {phrases.some(names, 5)}. Publish plain code, or use an index of your own.",
-            is_mild=True,  # judged by name, where PyPI judges by content
-        )

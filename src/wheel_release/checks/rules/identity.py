@@ -1,11 +1,13 @@
-"""Rules that a wheel's file name, folders and WHEEL file tell one story."""
+"""Rules that a wheel's file name, folders and WHEEL file agree."""
 
-from packaging.tags import parse_tag
+from collections.abc import Iterable
+
+from packaging.tags import Tag, parse_tag
 
 from wheel_release.checks.facts import WheelFacts
-from wheel_release.checks.rule import Faults, Rules
+from wheel_release.checks.rule import Fault, Faults, Rules
 from wheel_release.core import phrases
-from wheel_release.wheels.compatibility.installable import impossible_abi, unknown_platforms
+from wheel_release.wheels.compatibility.installable import covers, unknown_abis, unknown_platforms
 from wheel_release.wheels.compatibility.platform import Platform
 
 rules = Rules(WheelFacts, "Names and tags")
@@ -44,11 +46,13 @@ def data_folder(facts: WheelFacts) -> Faults:
     `purelib`, `platlib`, `scripts`, `headers` and `data`.
     """
     wanted = facts.wheel.dist_info.removesuffix(".dist-info") + ".data"
-    if others := [f for f in facts.wheel.top_folders if f.endswith(".data") and f != wanted]:
+    others = [name for name in facts.wheel.top_folders if name.endswith(".data") and name != wanted]
+    if others:
         yield f"{phrases.some(others)} must be named {wanted}, after .dist-info. {_NO_RENAMING}"
     schemes = tuple(f"{wanted}/{scheme}/" for scheme in _DATA_SCHEMES)
     inside = (name for name in facts.wheel.files if name.startswith(f"{wanted}/"))
-    if lost := [name for name in inside if not name.startswith(schemes)]:
+    lost = [name for name in inside if not name.startswith(schemes)]
+    if lost:
         yield (
             f"Installers do not know where to put {phrases.some(lost)}. "
             f"Move each into one of {', '.join(_DATA_SCHEMES)}."
@@ -69,47 +73,60 @@ def wheel_file_fields(facts: WheelFacts) -> Faults:
 
 @rules.error("wheel-tag-mismatch")
 def tags(facts: WheelFacts) -> Faults:
-    """The tags or the build number in the file name are not those in WHEEL. `retag-wheel` with no
-    tag mends this, if the binaries honour the name. `manylinux2014` and `manylinux_2_17` count as
-    one tag.
+    """The file name's tags or build number are not those in WHEEL; `retag-wheel` with no tag fixes
+    that. A warning if WHEEL's tags are wider, since `pip check` then accepts the wheel.
     """
     if facts.wheel_file is None:
         return
-    name, stated = facts.wheel.name, facts.wheel_file.values("Tag")
-    named = f"{name.python}-{name.abi}-{name.platform}"
+    name, lines = facts.wheel.name, facts.wheel_file.values("Tag")
+    stated = _parse_tags(lines)
     remedy = "retag-wheel changes both together, once it has read the binaries."
-    if _meanings(stated) != _meanings([named]):
-        said = phrases.some(stated) or "no tag"
-        yield f"The file name says {named}, but WHEEL says {said}. {remedy}"
-    if (build := facts.wheel_file.value("Build")) != name.build:
+    if _meanings(stated) != _meanings(name.tags):
+        named, said = f"{name.python}-{name.abi}-{name.platform}", phrases.some(lines) or "no tag"
+        yield Fault(
+            f"The file name says {named}, but WHEEL says {said}. {remedy}",
+            is_mild=_passes_pip_check(stated, name.tags),
+        )
+    build = facts.wheel_file.value("Build")
+    if build != name.build:
         yield f"The file name has the build tag {name.build!r}, but WHEEL has {build!r}. {remedy}"
 
 
-def _meanings(tag_sets: list[str]) -> set[tuple[str, str, str]]:
+def _parse_tags(tag_sets: list[str]) -> set[Tag]:
+    most = max(1, _MOST_TAGS // max(1, len(tag_sets)))
     try:
-        most = max(1, _MOST_TAGS // max(1, len(tag_sets)))
-        expanded = [tag for text in tag_sets for tag in parse_tag(text, limit=most)]
+        return {tag for text in tag_sets for tag in parse_tag(text, limit=most)}
     except ValueError:
         return set()
+
+
+def _meanings(expanded: Iterable[Tag]) -> set[tuple[str, str, str]]:
+    """`manylinux2014` and `manylinux_2_17` are one tag."""
     return {(t.interpreter, t.abi, Platform.parse(t.platform).canonical_tag) for t in expanded}
+
+
+def _passes_pip_check(stated: set[Tag], named: frozenset[Tag]) -> bool:
+    """pip installs by the name. `pip check` then wants a tag in WHEEL that this Python accepts."""
+    if len(stated) * len(named) > _MOST_TAGS:
+        return False
+    for_python_3 = [tag for tag in named if tag.interpreter != "py2"]
+    return all(any(covers(own, tag) for own in stated) for tag in for_python_3 or named)
 
 
 @rules.error("platform-tag-uninstallable")
 def uninstallable(facts: WheelFacts) -> Faults:
-    """No installer looks for a tag such as `macosx_12_3_arm64`: from macOS 11 on, the minor version
-    is 0. Nor for `macosx_10_9_arm64`, since arm64 starts at 11. Such a tag is passed over where the
-    wheel's other tags serve the same machines.
+    """No installer looks for the platform tag, such as `win64`, `macosx_12_3_arm64` (from macOS 11
+    on, the minor version is 0) or `macosx_10_9_arm64`.
     """
     return unknown_platforms(facts.wheel.name)
 
 
 @rules.error("abi-tag-uninstallable")
 def abi_fits(facts: WheelFacts) -> Faults:
-    """The ABI tag cannot go with the Python or platform tag, as in `cp312-cp311`, `py3-abi3` or
-    `cp311-cp311-any`, or the Python tag is misspelt, as in `python3`. No installer picks the wheel.
-    `retag-wheel` only warns of it.
+    """The Python or ABI tag does not exist (`python3`, `abi4`, `cp312m`), or the tags do not go
+    together (`cp312-cp311`, `py3-abi3`, `cp311-cp311-any`).
     """
-    return impossible_abi(facts.wheel.name)
+    return unknown_abis(facts.wheel.name)
 
 
 @rules.pypi_refusal("pypi-license-file-missing")
@@ -117,9 +134,13 @@ def licence_files(facts: WheelFacts) -> Faults:
     """A declared licence file is not under `.dist-info/licenses/`. This applies from
     Metadata-Version 2.4.
     """
-    for declared in facts.file.metadata.get("license_files", []):
-        if (path := f"{facts.wheel.dist_info}/licenses/{declared}") not in facts.wheel.files:
-            yield (
-                f"METADATA declares the licence file {declared}, but {path} is missing. "
-                "Build with a current back end, and keep the file inside the package's folder."
-            )
+    folder = f"{facts.wheel.dist_info}/licenses"
+    declared = dict.fromkeys(facts.file.metadata.get("license_files", []))
+    missing = [
+        f"{folder}/{name}" for name in declared if f"{folder}/{name}" not in facts.wheel.files
+    ]
+    if missing:
+        yield (
+            f"METADATA declares licence files that are missing: {phrases.some(missing)}. "
+            "Build with a current back end, and keep the files inside the package's folder."
+        )

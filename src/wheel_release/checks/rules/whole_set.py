@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 
+from packaging.requirements import Requirement
 from packaging.version import Version
 
 from wheel_release.checks.facts import FileFacts, SetFacts
@@ -36,7 +37,8 @@ def wanted_version(release: SetFacts) -> Faults:
     """A file's version is not `--version`. `1.2.0` accepts `1.2.0+cu128`; `1.2.0+cu128` accepts
     only itself.
     """
-    if not (wanted := release.settings.version):
+    wanted = release.settings.version
+    if not wanted:
         return
     for file in release.files:
         if (file.name.version if wanted.local else _public(file)) != wanted:
@@ -78,9 +80,8 @@ def _comparable(files: list[FileFacts], field: str) -> list[FileFacts]:
 
 @rules.error("set-requirements-differ")
 def same_requirements(release: SetFacts) -> Faults:
-    """Two files of a variant have different requirements. Indexes and lock files take one file's
-    for all, so differences belong in environment markers. An sdist that marks the field as dynamic
-    is left out.
+    """Two files of a variant have different requirements, and indexes take one file's for all. An
+    sdist that marks the field as dynamic is left out.
     """
     for files in release.variants.values():
         groups = _groups(_comparable(files, "requires-dist"), lambda f: frozenset(f.requirements))
@@ -123,7 +124,7 @@ def sibling_pins(release: SetFacts) -> Faults:
     versions = {p: {f.name.version for f in files} for p, files in release.projects.items()}
     for files in release.variants.values():
         needs = {need: f for f in files for need in f.requirements if need.name in versions}
-        met = {n for n in needs if any(n.specifier.filter(versions[n.name], prereleases=True))}
+        met = {need for need in needs if _is_met(need, versions[need.name])}
         met_names = {need.name for need in met}
         for need, file in needs.items():
             if need not in met:
@@ -135,6 +136,10 @@ def sibling_pins(release: SetFacts) -> Faults:
                     # An old Python, say, may be held at an earlier release on purpose.
                     is_mild=need.marker is not None and need.name in met_names,
                 )
+
+
+def _is_met(requirement: Requirement, versions: set[Version]) -> bool:
+    return any(requirement.specifier.filter(versions, prereleases=True))
 
 
 @rules.error("set-duplicate-file")
@@ -158,7 +163,8 @@ def overlapping_tags(release: SetFacts) -> Faults:
     """Two wheels share a tag, so users may get either."""
     for files in release.variants.values():
         owners: dict[Hashable, WheelName] = {}
-        for wheel, file in {f.name.wheel: f for f in files if f.name.wheel}.items():
+        wheels = {file.name.wheel: file for file in files if file.name.wheel}
+        for wheel, file in wheels.items():
             for tag in sorted(wheel.tags, key=str):
                 other = owners.setdefault((wheel.build, tag), wheel)
                 if other.tags != wheel.tags:
@@ -191,7 +197,8 @@ def project_size(release: SetFacts) -> Faults:
     warning.
     """
     for project, files in release.projects.items():
-        if (total := sum(file.size for file in files)) > PROJECT_SIZE_LIMIT:
+        total = sum(file.size for file in files)
+        if total > PROJECT_SIZE_LIMIT:
             yield Fault(
                 f"This release of {project} alone has {phrases.size(total)}, and PyPI gives a "
                 f"project {phrases.size(PROJECT_SIZE_LIMIT)} in all. Ask PyPI to raise the limit.",

@@ -25,6 +25,7 @@ from wheel_release.wheels.distribution import Distribution
 
 # Told of each file once it is linked, and whether this run added it.
 OnLive = Callable[[Distribution, bool], None]
+Hashes = dict[str, str | None]
 
 _ANNOUNCEMENTS = ("data-core-metadata", "data-dist-info-metadata")
 _PLAIN_TEXT = "text/plain; charset=utf-8"
@@ -42,21 +43,21 @@ class Addition:
         self._store = index.store
         self._base_url = base_url
         self.before = self.folder.read(to_add=[self._plain_link(file) for file in files])
-        self._hashes: dict[str, str | None] = {}
+        self._hashes: Hashes = {}
 
     def published_hash(self, file: Distribution) -> str | None:
         """None while users cannot get a file of this name, and nothing stands in its way."""
         name = file.name.file_name
-        claims_to_name = [] if self._is_leftover(name) else [self._stored_hash(self._own(name))]
+        hashes = [] if self._is_leftover(name) else [self._stored_hash(self._own(name))]
         is_live = False
         for link in self._links(file):
             target = self.index.name_in_store(self.folder, link)
             if not target and not link.sha256:
                 raise self._hash_unknown(file)
             served = self._stored_hash(target) if target else link.sha256
-            claims_to_name += [link.sha256, served]
+            hashes += [link.sha256, served]
             is_live = is_live or served is not None
-        for published in claims_to_name:
+        for published in hashes:
             if published not in (None, file.sha256):
                 return published
         return file.sha256 if is_live else None
@@ -81,13 +82,15 @@ class Addition:
         unfinished = [file for file in self.files if file in outdated or self._needs_work(file)]
         transfer(f"Publishing {self.folder.project}", unfinished, store)
         try:
-            added = self._link(links, claimed)
+            listed_before = self._link(links, claimed)
         except ServiceError:
             self._report_what_arrived(links, on_live)
             raise
         for file in self.files:
-            on_live(file, file.name.file_name in added or file in restored)
-        self._finish()
+            # Of racing jobs, only one finds the page without the name.
+            is_added = file in links and file.name.file_name not in listed_before
+            on_live(file, is_added or file in restored)
+        self._finish(listed_before | {link.name: link.sha256 for link in links.values()})
 
     def _claim(self, claimed: Sequence[Distribution], outdated: Sequence[Distribution]) -> None:
         def claim(pending: Pending) -> None:
@@ -148,21 +151,21 @@ class Addition:
         self._store.update(name, lambda old: file.metadata if old is None else old, _PLAIN_TEXT)
         return self._store.read(name) == file.metadata
 
-    def _link(self, links: dict[Distribution, Link], claimed: Sequence[Distribution]) -> set[str]:
-        """Returns the names that this run put on the page. Of racing jobs, only one does."""
-        added: set[str] = set()
+    def _link(self, links: dict[Distribution, Link], claimed: Sequence[Distribution]) -> Hashes:
+        """Returns what the page listed just before it was written."""
+        listed_before: Hashes = {}
 
         def add(page: IndexPage) -> IndexPage:
+            nonlocal listed_before
+            listed_before = page.hashes
             pending = self.folder.journal.read()
             for file in self.files:
                 self._require_right_to_link(file, page, pending if file in claimed else None)
-            added.clear()
-            added.update(link.name for link in links.values() if link.name not in page.hashes)
             page = self._with_index_url(page)
             return page.with_links([*links.values(), *self._found_links(page, pending)])
 
         self.folder.page.edit(add)
-        return added
+        return listed_before
 
     def _report_what_arrived(self, files: Iterable[Distribution], on_live: OnLive) -> None:
         """The page may have been written, and only the answer lost."""
@@ -203,10 +206,8 @@ class Addition:
             activity.say(f"Linking to files found in the index: {phrases.some(sorted(unlinked))}")
         return [*found, *map(bare_link, sorted(unlinked))]
 
-    def _finish(self) -> None:
+    def _finish(self, listed: Hashes) -> None:
         """Brings the page's copies up to date, and releases every claim that is then met."""
-        pending = self.folder.journal.read()
-        hashes = self.folder.page.read().hashes if pending.adding else {}
 
         def follow_page(copy: IndexPage) -> IndexPage:
             page = self.folder.page.read()
@@ -214,12 +215,11 @@ class Addition:
 
         def release(pending: Pending) -> None:
             for name in list(pending.adding):
-                pending.release(name, hashes.get(name))
+                pending.release(name, listed.get(name))
 
         for copy in self.folder.copies:
             copy.edit(follow_page)
-        if hashes:
-            self.folder.journal.update(release)
+        self.folder.journal.update(release)
 
     def _with_index_url(self, page: IndexPage) -> IndexPage:
         return page.with_index_url(self.index.url) if self.index.public_url else page

@@ -48,6 +48,7 @@ class Changes:
     removed: list[str] = field(default_factory=list)
     yanked: list[str] = field(default_factory=list)
     sizes: dict[str, int] = field(default_factory=dict)  # of the removed files that are kept here
+    elsewhere: list[str] = field(default_factory=list)  # the removed files that are only unlinked
     warnings: list[Finding] = field(default_factory=list)
 
     @property
@@ -125,6 +126,7 @@ class _Pruning:
     def _plan_removal(self) -> None:
         expired = [version for version in self._not_kept() if self._is_old(version)]
         names = {file.name for version in expired for file in self._nightlies[version]}
+        self.changes.elsewhere = sorted(names - self._before.stored.keys())
         names |= self._before.pending.removing - self._before.links.keys()  # by a killed run
         if expired:
             names.update(self._abandoned_uploads(below=max(expired)))

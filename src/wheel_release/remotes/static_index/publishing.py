@@ -8,6 +8,7 @@ from packaging.utils import canonicalize_name
 from wheel_release.core import phrases
 from wheel_release.core.findings import Finding
 from wheel_release.remotes.delivery import Delivery
+from wheel_release.remotes.place import WritablePlace
 from wheel_release.remotes.plan import UploadPlan, make_plan, one_of_each_name
 from wheel_release.remotes.simple_page import Link
 from wheel_release.remotes.static_index.addition import Addition, OnLive
@@ -27,9 +28,7 @@ class Layout:
     base_url: str | None
 
 
-class Publisher:
-    """A `WritablePlace`'s `plan` and `put`, across the variants of a site."""
-
+class Publisher(WritablePlace):
     def __init__(self, site: Site, layout: Layout, *, replace: bool) -> None:
         self._site = site
         self._layout = layout

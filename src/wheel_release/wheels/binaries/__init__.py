@@ -4,22 +4,26 @@ pyelftools and macholib seek all over a file, and each seek back in a deflate st
 These readers take only what a loader takes, nearly in file order.
 """
 
+import posixpath
 import re
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from wheel_release.wheels.binaries import elf, macho, pe
-from wheel_release.wheels.binaries.model import Binary, Format, MalformedError, Role
+from wheel_release.wheels.binaries.model import Binary, Format, Role
+from wheel_release.wheels.binaries.parsing import MalformedError
 from wheel_release.wheels.member_reader import MemberReader
 
-__all__ = ["EXTENSION_NAME", "MAGICS", "Binary", "Format", "Role", "read_binary"]
+__all__ = ["EXTENSION_NAME", "MAGICS", "Binaries", "Binary", "Format", "Role", "read_binary"]
+
+Binaries = Mapping[str, Binary]  # by their paths in the wheel
 
 EXTENSION_NAME = re.compile(
     r"(?:^|/)(?P<module>[^./-]+)"
     r"(?:\.(?P<abi>abi3[^./]*|(?:cpython-|cp|pypy|graalpy)\d[^./]*))?\.(?P<suffix>so|pyd)$"
 )
-_READERS: dict[bytes, Callable[[MemberReader, bytes | None], Binary]] = {
+_READERS: dict[bytes, Callable[[MemberReader, list[str]], Binary]] = {
     magic: module.read for module in (elf, macho, pe) for magic in module.MAGICS
 }
 MAGICS = tuple(_READERS)
@@ -32,18 +36,35 @@ def read_binary(path: str, reader: MemberReader) -> Binary | None:
     read = _READERS.get(start) or _READERS.get(start[:2])
     if read is None:
         return None
-    name = EXTENSION_NAME.search(path)
-    named_as_extension = bool(
-        name and (name["abi"] or name["suffix"] == "pyd" or name["module"][0] == "_")
-    )
-    # A plain `.so` may be a library for ctypes. Only its entry point tells.
-    ambiguous = name and not named_as_extension and not name["module"].startswith("lib")
     try:
-        binary = read(reader, f"PyInit_{name['module']}".encode() if name and ambiguous else None)
+        binary = read(reader, _entry_points(path))
     except (MalformedError, struct.error):
         return None
-    if name and named_as_extension and binary.role is not Role.DATA:
-        # A module that calls only Python links no libc, but only musl's Python finds this name.
-        named_libc = "musl" if "-linux-musl" in (name["abi"] or "") else ""
-        return replace(binary, role=Role.EXTENSION, libc=binary.libc or named_libc)
+    # A module that calls only Python links no libc, but only musl's Python finds this name.
+    if binary.role is Role.EXTENSION and not binary.libc and "-linux-musl" in abi_suffix(path):
+        return replace(binary, libc="musl")
     return binary
+
+
+def abi_suffix(path: str) -> str:
+    """Such as `cpython-312-darwin` or `abi3`. Empty where the name has none."""
+    name = EXTENSION_NAME.search(path)
+    return name["abi"] if name and name["abi"] else ""
+
+
+def module_of(path: str) -> str:
+    """`a/b.cpython-312-darwin.so` and `a/b.abi3.so` are both `a/b`."""
+    name = EXTENSION_NAME.search(path)
+    return path[: name.end("module")] if name else path
+
+
+def _entry_points(path: str) -> list[str]:
+    """The functions that Python looks for when it imports a file of this name."""
+    if not EXTENSION_NAME.search(path):
+        return []
+    module = posixpath.basename(module_of(path).removesuffix("/__init__"))
+    if not module.isascii():
+        encoded = module.encode("punycode").decode().replace("-", "_")
+        return [f"PyInitU_{encoded}", f"PyModExportU_{encoded}"]
+    names = [f"PyInit_{module}", f"PyModExport_{module}"]
+    return [*names, f"_cffi_pypyinit_{module}"] if "pypy" in abi_suffix(path) else names

@@ -1,1 +1,1 @@
-"""What a wheel's tags promise, and whether its binaries keep that promise."""
+"""What a wheel's tags promise, and whether its binaries will load there."""

@@ -1,92 +1,127 @@
-"""Extension modules' names against a wheel's Python and ABI tags."""
+"""Extension modules against a wheel's Python and ABI tags, by their names and their Python DLL."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
+
+from packaging.tags import Tag
 
 from wheel_release.core import phrases
-from wheel_release.wheels.binaries import EXTENSION_NAME, Binary, Role
-from wheel_release.wheels.compatibility.breach import Breach, Kind
+from wheel_release.wheels.binaries import Binaries, Binary, Role, abi_suffix, module_of
+from wheel_release.wheels.binaries.pe import PYTHON_DLL
+from wheel_release.wheels.compatibility.usage import with_role
+from wheel_release.wheels.compatibility.violation import Problem, Violation
 
 _SUFFIX_PYTHON = re.compile(r"(cpython-|cp|pypy)(\d+)(t?)")
 _TAG_PYTHON = re.compile(r"(cp|pp)(\d\d+)")
-_SUFFIX_MACHINES = {
-    "-x86_64-linux": "x86_64",
-    "-aarch64-linux": "aarch64",
-    "-i386-linux": "i686",
-    "-arm-linux": "armv7l",
-    "-win32": "x86",
-    "-win_amd64": "amd64",
-    "-win_arm64": "arm64",
-}
+# A Python is spelled as `cp312`, `cp313t` or `pp311`. Two more values:
+_ANY_PYTHON = ""
+_NO_PYTHON = "none"  # the module's name and its DLL are for different ones
+
+Builds = dict[str, str]  # one module's files, each with the Python that can import it
 
 
-def module_of(path: str) -> str:
-    """`a/b.cpython-312-darwin.so` and `a/b.abi3.so` are both `a/b`."""
-    found = EXTENSION_NAME.search(path)
-    return path[: found.end("module")] if found else path
+def interpreter_violations(tags: Iterable[Tag], binaries: Binaries) -> Iterator[Violation]:
+    tags = list(tags)
+    modules: defaultdict[str, Builds] = defaultdict(dict)
+    for path in with_role(binaries, Role.EXTENSION):
+        modules[module_of(path)][path] = _built_for(path, binaries[path])
+    stable = [tag for tag in tags if tag.abi.startswith("abi3")]
+    pythons = {_promised_python(tag) for tag in tags if tag not in stable}
 
+    not_stable: list[str] = []
+    not_importable: list[str] = []
+    left_over: list[str] = []
+    for builds in modules.values():
+        if stable and not _serves(builds, _ANY_PYTHON):
+            not_stable += builds
+        elif _ANY_PYTHON in pythons and _offers_a_choice(builds):
+            continue
+        elif not all(_serves(builds, python) for python in pythons):
+            not_importable += builds
+        else:
+            left_over += [
+                p for p, python in builds.items() if python not in (_ANY_PYTHON, *pythons)
+            ]
 
-def named_machine(path: str) -> str:
-    """The architecture that an extension module's name is for. Empty where it does not say."""
-    found = EXTENSION_NAME.search(path)
-    suffix = (found and found["abi"]) or ""
-    return next((machine for mark, machine in _SUFFIX_MACHINES.items() if mark in suffix), "")
+    def listed(paths: list[str]) -> str:
+        return phrases.some(_with_dll(path, binaries[path]) for path in paths)
 
-
-def interpreter_breaches(
-    pythons_and_abis: Iterable[tuple[str, str]], binaries: Mapping[str, Binary]
-) -> Iterator[Breach]:
-    builds: defaultdict[str, dict[str, str]] = defaultdict(dict)
-    for path, binary in binaries.items():
-        if binary.role is Role.EXTENSION:
-            builds[module_of(path)][path] = _built_for(path)
-    wanted = {
-        (_only_python(python, abi), abi.startswith("abi3")) for python, abi in pythons_and_abis
-    }
-    anywhere_useful = {"", *(python for python, _ in wanted)}
-    broken: dict[str, bool] = {}
-    for python, is_abi3 in sorted(wanted):
-        for variants in builds.values():
-            # A wheel for any Python 3 that carries a build for each of several does so on purpose.
-            chooses = not python and not is_abi3 and len(set(variants.values())) > 1
-            if chooses:
-                anywhere_useful.update(variants.values())
-            elif {"", python}.isdisjoint(variants.values()):
-                broken |= dict.fromkeys(variants, is_abi3)
-    promise = "/".join(sorted({python or "every Python 3" for python, _ in wanted}))
-    if paths := [path for path, is_abi3 in broken.items() if is_abi3]:
-        yield Breach(
-            Kind.ABI3,
+    if not_stable:
+        yield Violation(
+            Problem.ABI3,
             f"The tag abi3 promises later Pythons too, but only one can import "
-            f"{phrases.some(paths)}. Build against the limited API, or tag the wheel for that one.",
+            f"{listed(not_stable)}. Build against the limited API, or tag the wheel for that one.",
         )
-    if paths := [path for path, is_abi3 in broken.items() if not is_abi3]:
-        yield Breach(
-            Kind.PYTHON,
-            f"The wheel is tagged for {promise}, which cannot import {phrases.some(paths)}. "
+    if not_importable:
+        promise = "/".join(sorted(python or "every Python 3" for python in pythons))
+        yield Violation(
+            Problem.PYTHON,
+            f"The wheel is tagged for {promise}, which cannot import {listed(not_importable)}. "
             "Build it again from a clean tree, with the right Python.",
         )
-    every_build = (build for variants in builds.values() for build in variants.items())
-    if paths := [
-        p for p, python in every_build if python not in anywhere_useful and p not in broken
-    ]:
-        yield Breach(
-            Kind.PYTHON,
-            f"Left over from a build for another Python: {phrases.some(paths)}. "
-            "Build from a clean tree, as build-dist does.",
+    if left_over:
+        yield Violation(
+            Problem.PYTHON,
+            f"Left over from a build for another Python: {listed(left_over)}. "
+            "Build from a clean tree.",
+            is_certain=False,
+        )
+    if all(tag.abi == "none" for tag in tags):
+        single = [builds for builds in modules.values() if not _offers_a_choice(builds)]
+        paths = [path for builds in single for path in builds if path not in not_importable]
+        yield from _without_abi(paths)
+
+
+def _without_abi(paths: list[str]) -> Iterator[Violation]:
+    if paths:
+        yield Violation(
+            Problem.NO_ABI,
+            f"The ABI tag none lets a Python with any ABI install the wheel, a free-threaded one "
+            f"too, but it has extension modules: {phrases.some(paths, 5)}. Tag it for the Python "
+            "that built it, as in cp313-cp313, or as in cp310-abi3 if it keeps to the limited API.",
             is_certain=False,
         )
 
 
-def _built_for(path: str) -> str:
-    """Such as `cp313t`. Empty where the name fits any Python."""
-    name = EXTENSION_NAME.search(path)
-    found = _SUFFIX_PYTHON.match(name["abi"] or "") if name else None
-    return f"{'pp' if found[1] == 'pypy' else 'cp'}{found[2]}{found[3]}" if found else ""
+def _serves(builds: Builds, python: str) -> bool:
+    return _ANY_PYTHON in builds.values() or python in builds.values()
 
 
-def _only_python(python: str, abi: str) -> str:
-    if abi.startswith("abi3") or not _TAG_PYTHON.fullmatch(python):
-        return ""
-    return f"{python}t" if abi.startswith(f"{python}t") else python
+def _offers_a_choice(builds: Builds) -> bool:
+    """A wheel for any Python 3 that carries a build for each of several does so on purpose."""
+    return len(set(builds.values())) > 1
+
+
+def _promised_python(tag: Tag) -> str:
+    if not _TAG_PYTHON.fullmatch(tag.interpreter):
+        return _ANY_PYTHON
+    is_free_threaded = tag.abi.startswith(f"{tag.interpreter}t")
+    return f"{tag.interpreter}t" if is_free_threaded else tag.interpreter
+
+
+def _built_for(path: str, extension: Binary) -> str:
+    by_name, by_dll = _python_in_name(path), _python_of_dll(extension)
+    if by_name and by_dll and by_name != by_dll:
+        return _NO_PYTHON
+    return by_name or by_dll
+
+
+def _python_in_name(path: str) -> str:
+    found = _SUFFIX_PYTHON.match(abi_suffix(path))
+    if found is None:
+        return _ANY_PYTHON
+    implementation = "pp" if found[1] == "pypy" else "cp"
+    return f"{implementation}{found[2]}{found[3]}"
+
+
+def _python_of_dll(extension: Binary) -> str:
+    for dll in filter(None, map(PYTHON_DLL.fullmatch, extension.needed)):
+        if dll["version"] != "3":
+            return f"cp{dll['version']}{dll['threading'].lower()}"
+    return _ANY_PYTHON
+
+
+def _with_dll(path: str, extension: Binary) -> str:
+    dlls = [name for name in extension.needed if PYTHON_DLL.fullmatch(name)]
+    return f"{path} (it imports {dlls[0]})" if dlls else path

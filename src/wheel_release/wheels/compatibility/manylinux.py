@@ -10,9 +10,6 @@ from wheel_release.wheels.binaries import Binary
 from wheel_release.wheels.binaries.model import OsVersion
 from wheel_release.wheels.compatibility.platform import Platform
 
-_LOADERS = ("ld-linux", "ld64.so", "ld-musl", "libc.musl")
-MUSL_LIBRARIES = frozenset({"libc.so", "libz.so.1"})
-
 
 @dataclass(frozen=True)
 class Policy:
@@ -22,17 +19,16 @@ class Policy:
 
     def lacks(self, binary: Binary) -> list[str]:
         """The versions that the binary needs of system libraries, glibc aside, and cannot get."""
-        needs = (
-            version.partition("_")
-            for library, versions in binary.symbol_versions.items()
-            if library in self.libraries
-            for version in versions
-        )
-        return sorted(
-            f"{family}_{number}"
-            for family, _, number in needs
-            if family != "GLIBC" and number not in self.symbol_versions.get(family, [number])
-        )
+        lacking: list[str] = []
+        for library in self.libraries.intersection(binary.symbol_versions):
+            lacking += (need for need in binary.symbol_versions[library] if not self._has(need))
+        return sorted(lacking)
+
+    def _has(self, symbol_version: str) -> bool:
+        family, _, number = symbol_version.partition("_")
+        if family == "GLIBC" or family not in self.symbol_versions:
+            return True
+        return number in self.symbol_versions[family]
 
 
 @cache
@@ -68,5 +64,7 @@ def oldest_glibc(binaries: Iterable[Binary], architecture: str) -> OsVersion:
     return max([needed[:2], *(policy.glibc for policy in known)])
 
 
-def is_loader(library: str) -> bool:
-    return library.startswith(_LOADERS)
+def system_libraries(platform: Platform) -> frozenset[str]:
+    """A tag or an architecture that auditwheel does not know gets its newest list."""
+    policy = policy_for(platform) if platform.version else None
+    return (policy or policies("x86_64")[-1]).libraries

@@ -1,6 +1,7 @@
 """Platform tags, taken apart."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -18,7 +19,14 @@ MACOS_BUNDLES = {
 }
 WINDOWS_TAGS = {"win32": "x86", "win_amd64": "amd64", "win_arm64": "arm64", "win_ia64": "ia64"}
 FIRST_ARM_MACOS = (11, 0)
+OLDEST_MACOS = (10, 9)  # that a supported Python runs on
 _VERSIONED = re.compile(r"(manylinux|musllinux|macosx)_(\d{1,4})_(\d{1,4})_(.+)")
+# Their binaries are not judged. Any other unknown tag is a misspelling.
+_OTHER_SYSTEMS = (
+    "aix", "android", "cygwin", "dragonfly", "emscripten", "freebsd", "gnu", "haiku", "illumos",
+    "ios", "mingw", "msys", "netbsd", "openbsd", "os390", "os400", "pyemscripten", "pyodide",
+    "solaris", "sunos", "tvos", "visionos", "wasi", "watchos", "xros",
+)  # fmt: skip
 _WINDOWS_EMULATES = {"amd64": ("x86",), "arm64": ("x86", "amd64")}
 
 
@@ -52,7 +60,8 @@ class Platform:
     @classmethod
     def parse(cls, tag: str) -> "Platform":
         head, _, rest = tag.partition("_")
-        if found := _VERSIONED.fullmatch(tag):
+        found = _VERSIONED.fullmatch(tag)
+        if found:
             return cls(tag, Family[head.upper()], found[4], (int(found[2]), int(found[3])))
         if head in MANYLINUX_ALIASES:
             return cls(tag, Family.MANYLINUX, rest, MANYLINUX_ALIASES[head])
@@ -85,9 +94,23 @@ class Platform:
     @property
     def is_installable(self) -> bool:
         """From macOS 11 on, installers look only for `_0`; and no Arm Mac is older than that."""
+        if self.family is Family.OTHER:
+            return self.tag.startswith(_OTHER_SYSTEMS)
         if self.family is not Family.MACOSX:
             return True
-        return self.machine != "arm64" if self.version[0] < 11 else self.version[1] == 0
+        if self.version >= FIRST_ARM_MACOS:
+            return self.version[1] == 0
+        return self.machine != "arm64"
+
+    def includes(self, other: "Platform") -> bool:
+        """Whether every machine that accepts the other tag accepts this one too."""
+        if self.family is Family.ANY or self.canonical_tag == other.canonical_tag:
+            return True
+        if self.family is Family.OTHER or not set(other.architectures) <= set(self.architectures):
+            return False
+        if self.family is Family.LINUX:
+            return other.format is Format.ELF
+        return self.family is other.family and self.version <= other.version
 
     def has_foreign_libc(self, binary: Binary) -> bool:
         return binary.libc == _FOREIGN_LIBC.get(self.family)
@@ -105,11 +128,19 @@ class Platform:
         )
 
 
+def distinct_platforms(tags: Iterable[str]) -> list[Platform]:
+    """One for each meaning, so that `manylinux2014` and its new name are one finding."""
+    by_meaning = {platform.canonical_tag: platform for platform in map(Platform.parse, tags)}
+    return list(by_meaning.values())
+
+
 def macos_tag(minimum: OsVersion, machine: str) -> str:
     """The oldest tag that installers know and whose every macOS is at least `minimum`."""
-    major, minor = (*max(minimum, FIRST_ARM_MACOS if machine == "arm64" else ()), 0)[:2]
-    if (major, minor) > (10, 15):
-        major, minor = major + (minor > 0), 0
+    if machine == "arm64":
+        minimum = max(minimum, FIRST_ARM_MACOS)
+    major, minor = (*minimum, 0)[:2]
+    if (major, minor) > (10, 15) and minor > 0:
+        major, minor = major + 1, 0
     if 15 < major < 26:  # macOS 26 came after 15
         major = 26
     return f"macosx_{major}_{minor}_{machine}"

@@ -1,45 +1,44 @@
-"""Binaries against a platform tag."""
+"""Binaries against a platform tag: the architecture, the C library and the system's version."""
 
-import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from wheel_release.core import phrases
-from wheel_release.wheels.binaries import Binary, Format, Role
+from wheel_release.wheels.binaries import Binaries, Binary, Format, Role, abi_suffix, module_of
 from wheel_release.wheels.binaries.elf import HOST_ARCHITECTURES
 from wheel_release.wheels.binaries.model import OsVersion, dotted
 from wheel_release.wheels.compatibility import manylinux
-from wheel_release.wheels.compatibility.breach import Breach, Kind
-from wheel_release.wheels.compatibility.interpreter import module_of, named_machine
 from wheel_release.wheels.compatibility.platform import (
     FIRST_ARM_MACOS,
+    OLDEST_MACOS,
     Family,
     Platform,
     macos_tag,
 )
+from wheel_release.wheels.compatibility.usage import (
+    Usage,
+    host_code,
+    is_launcher,
+    names_of,
+    needed_names,
+    runnable,
+    with_role,
+)
+from wheel_release.wheels.compatibility.violation import Problem, Violation
 
-Binaries = Mapping[str, Binary]
 _RETAG = "run retag-wheel --platform-tag auto"
+_SUFFIX_MACHINES = {
+    "-x86_64-linux": "x86_64",
+    "-aarch64-linux": "aarch64",
+    "-i386-linux": "i686",
+    "-arm-linux": "armv7l",
+    "-win32": "x86",
+    "-win_amd64": "amd64",
+    "-win_arm64": "arm64",
+}
 
 
-def host_code(binaries: Binaries) -> dict[str, Binary]:
-    return {path: binary for path, binary in binaries.items() if binary.role is not Role.DATA}
-
-
-def is_launcher(binary: Binary) -> bool:
-    """Pure Python tools carry Windows programs that they copy out as script wrappers."""
-    return binary.format is Format.PE and binary.role is Role.PROGRAM
-
-
-def runnable(platform: Platform, binaries: Binaries) -> dict[str, Binary]:
-    return {
-        path: binary
-        for path, binary in binaries.items()
-        if any(platform.runs(binary, architecture) for architecture in platform.architectures)
-    }
-
-
-def platform_breaches(platform: Platform, binaries: Binaries) -> Iterator[Breach]:
+def platform_violations(platform: Platform, binaries: Binaries) -> Iterator[Violation]:
     code = host_code(binaries)
     if platform.family is Family.ANY:
         yield from _native_in_any(code)
@@ -53,8 +52,11 @@ def platform_breaches(platform: Platform, binaries: Binaries) -> Iterator[Breach
         yield from _newer_macos(platform, code)
     if platform.family is Family.MANYLINUX:
         yield from _newer_linux(platform, code)
-    if platform.family in (Family.MANYLINUX, Family.MUSLLINUX):
-        yield from _unbundled(platform, code)
+
+
+def is_for_several_platforms(code: Binaries) -> bool:
+    """Then the package chooses at run time, as debugpy and SpeechRecognition do."""
+    return len({(binary.format, binary.architectures) for binary in code.values()}) > 1
 
 
 def _is_for_an_unknown_machine(platform: Platform, binaries: Binaries) -> bool:
@@ -66,98 +68,134 @@ def _is_for_an_unknown_machine(platform: Platform, binaries: Binaries) -> bool:
     )
 
 
-def _misnamed(platform: Platform, code: Binaries) -> Iterator[Breach]:
+def _misnamed(platform: Platform, code: Binaries) -> Iterator[Violation]:
     """A cross build may name its extension modules after the machine that built them."""
-    extensions = {path: b for path, b in code.items() if b.role is Role.EXTENSION}
-    wrong = [p for p, b in extensions.items() if named_machine(p) not in ("", *b.architectures)]
-    found = {module_of(path) for path in extensions.keys() - wrong}
-    if paths := [path for path in wrong if module_of(path) not in found]:
-        yield Breach(
-            Kind.ARCHITECTURE,
-            f"Python on {platform.tag} does not find {phrases.some(paths)}, whose name is for "
+    extensions = with_role(code, Role.EXTENSION)
+    findable = {module_of(path) for path in extensions if _name_fits(path, code[path])}
+    lost = [path for path in extensions if module_of(path) not in findable]
+    if lost:
+        yield Violation(
+            Problem.ARCHITECTURE,
+            f"Python on {platform.tag} does not find {phrases.some(lost)}, whose name is for "
             "another architecture than its code. Give the cross build the target's EXT_SUFFIX.",
         )
 
 
-def _native_in_any(code: Binaries) -> Iterator[Breach]:
-    extensions = [path for path, binary in code.items() if binary.role is Role.EXTENSION]
-    others = [path for path, binary in code.items() if not is_launcher(binary)]
-    # With code for several systems, the package means to choose at run time, as debugpy does.
-    is_for_one_system = len({code[path].format for path in others}) == 1
-    if culprits := extensions or others:
-        yield Breach(
-            Kind.NATIVE_IN_ANY,
-            f"The tag any promises every platform, but the wheel holds native code: "
-            f"{phrases.some(f'{path} ({_describe(code[path])})' for path in culprits)}. "
-            f"Declare the extension to the build back end, or {_RETAG}.",
-            is_certain=bool(extensions) and is_for_one_system,
-        )
+def _name_fits(path: str, extension: Binary) -> bool:
+    for mark, machine in _SUFFIX_MACHINES.items():
+        if mark in abi_suffix(path):
+            return machine in extension.architectures
+    return True
 
 
-def _unloadable(platform: Platform, architecture: str, code: Binaries) -> Iterator[Breach]:
-    """A binary for another platform is harmless beside a counterpart for this one."""
-    fitting = {path: b for path, b in code.items() if platform.runs(b, architecture)}
-    fitting_modules = {module_of(path) for path in fitting}
-    wanted = {posixpath.basename(name) for binary in fitting.values() for name in binary.needed}
-    wanted -= _provided_names(fitting)
-    variants = {(b.format, b.architectures, b.libc) for b in fitting.values()}
-    culprits: defaultdict[tuple[Kind, bool], list[str]] = defaultdict(list)
-    for path, binary in code.items():
-        if path in fitting or (is_launcher(binary) and (fitting or platform.format != Format.PE)):
-            continue
-        kind = _misfit(platform, binary)
+def _native_in_any(code: Binaries) -> Iterator[Violation]:
+    extensions = with_role(code, Role.EXTENSION)
+    native = {path: binary for path, binary in code.items() if not is_launcher(binary)}
+    if not native:
+        return
+    chooses = is_for_several_platforms(native)
+    remedy = f"Declare the extension to the build back end, or {_RETAG}"
+    if chooses:
+        remedy = "It is for several platforms: keep the tag if the package also works on others"
+    culprits = (f"{path} ({code[path].describe()})" for path in extensions or native)
+    yield Violation(
+        Problem.NATIVE_IN_ANY,
+        "The tag any promises every platform, but the wheel holds native code: "
+        f"{phrases.some(culprits)}. {remedy}.",
+        is_certain=bool(extensions) and not chooses,
+    )
+
+
+class _FittingCode:
+    """The binaries that one architecture of a platform can load."""
+
+    def __init__(self, platform: Platform, architecture: str, code: Binaries) -> None:
+        self._platform = platform
+        self.binaries = {path: b for path, b in code.items() if platform.runs(b, architecture)}
+        self._modules = {module_of(path) for path in self.binaries}
+        self._architectures = {binary.architectures for binary in self.binaries.values()}
+        self._unmet_needs = needed_names(self.binaries) - Usage(self.binaries).by_name.keys()
+
+    def ignores(self, binary: Binary) -> bool:
+        """A launcher counts only in a Windows wheel that has nothing else."""
+        is_all_there_is = self._platform.format is Format.PE and not self.binaries
+        return is_launcher(binary) and not is_all_there_is
+
+    def can_do_without(self, path: str, binary: Binary, problem: Problem) -> bool:
         if binary.role is Role.EXTENSION:
-            is_spare = module_of(path) in fitting_modules
-        else:
-            is_spare = wanted.isdisjoint(_provided_names({path: binary})) and any(
-                kind is not Kind.MISSING_SLICE
-                or set(architectures).isdisjoint(binary.architectures)
-                for _, architectures, _ in variants
-            )
-        if not is_spare or (binary.format is platform.format and kind is not Kind.MISSING_SLICE):
-            culprits[kind, not is_spare].append(f"{path} ({_describe(binary)})")
-    for (kind, is_certain), paths in culprits.items():
-        remedy = f"Build for {architecture}, or {_RETAG}" if is_certain else "Remove what is unused"
-        if kind is Kind.LIBC and is_certain:
+            return module_of(path) in self._modules
+        if names_of(path, binary) & self._unmet_needs:
+            return False
+        if problem is Problem.MISSING_SLICE:
+            return self._has_thin_counterpart(binary)
+        return bool(self.binaries)
+
+    def _has_thin_counterpart(self, binary: Binary) -> bool:
+        return any(set(binary.architectures).isdisjoint(other) for other in self._architectures)
+
+
+def _unloadable(platform: Platform, architecture: str, code: Binaries) -> Iterator[Violation]:
+    """A binary for another platform is harmless beside a counterpart for this one."""
+    fitting = _FittingCode(platform, architecture, code)
+    culprits: defaultdict[tuple[Problem, bool], list[str]] = defaultdict(list)
+    for path, binary in code.items():
+        if path in fitting.binaries or fitting.ignores(binary):
+            continue
+        problem = _why_unloadable(platform, binary)
+        is_spare = fitting.can_do_without(path, binary, problem)
+        is_deliberate = binary.format is not platform.format or problem is Problem.MISSING_SLICE
+        if not (is_spare and is_deliberate):
+            culprits[problem, is_spare].append(f"{path} ({binary.describe()})")
+    for (problem, is_spare), paths in culprits.items():
+        if is_spare:
+            remedy = "Remove what is unused"
+        elif problem is Problem.LIBC:
             remedy = f"Build against the other C library, or {_RETAG}"
-        message = (
-            f"{platform.tag} promises {architecture}, which cannot load {phrases.some(paths)}."
-        )
-        yield Breach(kind, f"{message} {remedy}.", is_certain)
+        else:
+            remedy = f"Build for {architecture}, or {_RETAG}"
+        promise = f"{platform.tag} promises {architecture}"
+        message = f"{promise}, which cannot load {phrases.some(paths)}. {remedy}."
+        yield Violation(problem, message, is_certain=not is_spare)
 
 
-def _misfit(platform: Platform, binary: Binary) -> Kind:
-    if binary.format is not platform.format or set(binary.architectures).isdisjoint(
-        platform.architectures
-    ):
-        return Kind.ARCHITECTURE
-    return Kind.LIBC if platform.has_foreign_libc(binary) else Kind.MISSING_SLICE
+def _why_unloadable(platform: Platform, binary: Binary) -> Problem:
+    shares_an_architecture = not set(binary.architectures).isdisjoint(platform.architectures)
+    if binary.format is not platform.format or not shares_an_architecture:
+        return Problem.ARCHITECTURE
+    return Problem.LIBC if platform.has_foreign_libc(binary) else Problem.MISSING_SLICE
 
 
 def macos_needs(platform: Platform, code: Binaries) -> dict[str, OsVersion]:
-    """An arm64 slice that says 11.0 asks for nothing: no Arm Mac is older."""
-    needs = (
-        (path, version)
-        for path, binary in code.items()
-        for architecture, version in binary.minimum_macos.items()
-        if architecture in platform.architectures
-        and (architecture != "arm64" or version > FIRST_ARM_MACOS)
+    needs: dict[str, OsVersion] = {}
+    for path, binary in code.items():
+        for architecture, version in binary.minimum_macos.items():
+            # A slice asks for nothing unless some Mac that could load it is too old.
+            oldest = FIRST_ARM_MACOS if architecture == "arm64" else OLDEST_MACOS
+            if architecture in platform.architectures and version > oldest:
+                needs[path] = max(version, needs.get(path, ()))
+    return needs
+
+
+def _newer_macos(platform: Platform, code: Binaries) -> Iterator[Violation]:
+    needs = {p: need for p, need in macos_needs(platform, code).items() if need > platform.version}
+    if not needs:
+        return
+    message = (
+        f"{platform.tag} promises macOS {dotted(platform.version)}, but {_neediest(needs)}. "
+        f"The lowest true tag is {macos_tag(max(needs.values()), platform.machine)}. "
+        "Use that tag, or build with a lower MACOSX_DEPLOYMENT_TARGET."
     )
-    return dict(sorted(needs, key=lambda need: need[1]))
+    # From macOS 11 on, a tag has no minor version, and users take the minor updates.
+    oldest = FIRST_ARM_MACOS if platform.machine == "arm64" else ()
+    major = max(platform.version, oldest)[0]
+    later = [path for path, need in needs.items() if need[0] > major or need < FIRST_ARM_MACOS]
+    if later:
+        yield _too_new(Problem.MACOS, message, later, code)
+    else:
+        yield Violation(Problem.MACOS, message, is_certain=False)
 
 
-def _newer_macos(platform: Platform, code: Binaries) -> Iterator[Breach]:
-    needs = {p: v for p, v in macos_needs(platform, code).items() if v > platform.version}
-    if needs:
-        yield Breach(
-            Kind.MACOS,
-            f"{platform.tag} promises macOS {dotted(platform.version)}, but {_neediest(needs)}. "
-            f"The lowest true tag is {macos_tag(max(needs.values()), platform.machine)}. "
-            "Use that tag, or build with a lower MACOSX_DEPLOYMENT_TARGET.",
-        )
-
-
-def _newer_linux(platform: Platform, code: Binaries) -> Iterator[Breach]:
+def _newer_linux(platform: Platform, code: Binaries) -> Iterator[Violation]:
     major, minor = manylinux.oldest_glibc(code.values(), platform.architectures[0])
     remedy = (
         f"The lowest true tag is manylinux_{major}_{minor}_{platform.machine}. "
@@ -166,45 +204,24 @@ def _newer_linux(platform: Platform, code: Binaries) -> Iterator[Breach]:
     needs = {p: b.glibc for p, b in code.items() if b.glibc and b.glibc[:2] > platform.version}
     if needs:
         promise = f"{platform.tag} promises glibc {dotted(platform.version)}"
-        yield Breach(Kind.GLIBC, f"{promise}, but {_neediest(needs)}. {remedy}")
-    elif policy := manylinux.policy_for(platform):
-        lacking = (f"{p} needs {', '.join(v)}" for p, b in code.items() if (v := policy.lacks(b)))
-        if text := phrases.some(lacking):
-            message = f"The system libraries of {platform.tag} are too old: {text}. {remedy}"
-            yield Breach(Kind.SYSTEM_LIBRARY_VERSION, message)
-
-
-def _unbundled(platform: Platform, code: Binaries) -> Iterator[Breach]:
-    if platform.family is Family.MUSLLINUX:
-        system = manylinux.MUSL_LIBRARIES
-    elif known := manylinux.policies(platform.architectures[0]):
-        system = (manylinux.policy_for(platform) or known[-1]).libraries
-    else:
+        message = f"{promise}, but {_neediest(needs)}. {remedy}"
+        yield _too_new(Problem.GLIBC, message, list(needs), code)
+    policy = manylinux.policy_for(platform)
+    if policy is None:
         return
-    available = system | _provided_names(code)
-    missing = [
-        f"{path} needs {name}"
-        for path, binary in code.items()
-        for name in binary.needed
-        if posixpath.basename(name) not in available and not manylinux.is_loader(name)
-    ]
-    if missing:
-        yield Breach(
-            Kind.UNBUNDLED_LIBRARY,
-            f"Neither the wheel nor {platform.tag} provides these: {phrases.some(missing)}. "
-            "Bundle them with build-dist --repair; name those that another package or a driver "
-            "provides in --repair-exclude.",
-        )
+    lacking = [path for path, binary in code.items() if path not in needs and policy.lacks(binary)]
+    if lacking:
+        listed = phrases.some(f"{p} needs {', '.join(policy.lacks(code[p]))}" for p in lacking)
+        message = f"The system libraries of {platform.tag} are too old: {listed}. {remedy}"
+        yield _too_new(Problem.SYSTEM_LIBRARY_VERSION, message, lacking, code)
 
 
-def _provided_names(code: Binaries) -> set[str]:
-    return {name for path, b in code.items() for name in (posixpath.basename(path), b.soname)}
+def _too_new(problem: Problem, message: str, paths: list[str], code: Binaries) -> Violation:
+    if Usage(code).optional(paths).issuperset(paths):
+        return Violation(problem, f"{message} The package may work without them.", False)
+    return Violation(problem, message)
 
 
 def _neediest(needs: Mapping[str, OsVersion]) -> str:
     ranked = sorted(needs, key=lambda path: needs[path], reverse=True)
     return phrases.some((f"{path} needs {dotted(needs[path])}" for path in ranked), limit=5)
-
-
-def _describe(binary: Binary) -> str:
-    return " ".join(filter(None, (binary.format, "+".join(binary.architectures), binary.libc)))

@@ -90,7 +90,7 @@ def _require_every_member(plan: Plan, wheel: Wheel, unpacked: Modes) -> None:
 
 def _run(command: str, tree: Path, plan: Plan) -> None:
     activity.say(f"Running the command in {plan.name}")
-    text = command.replace("{project}", shell.quote(Path.cwd()))
+    text = shell.with_project(command)
     # A background process could still change the tree while we read it.
     finished = process.run_logged(shell.command(text, tree.parent), cwd=tree, end_background=True)
     if not finished.ok:

@@ -1,44 +1,73 @@
-"""Gives a wheel new tags, if its binaries honour them."""
+"""Gives a wheel new tags, if its binaries support them."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from wheel_release.core.findings import error, warning
-from wheel_release.wheels.compatibility.breach import Breach, Kind
-from wheel_release.wheels.compatibility.installable import impossible_abi, unknown_platforms
+from wheel_release.wheels.binaries import Binaries
+from wheel_release.wheels.compatibility.installable import unknown_abis, unknown_platforms
+from wheel_release.wheels.compatibility.libraries import Surroundings, linkages
+from wheel_release.wheels.compatibility.native_wheel import NativeWheel
 from wheel_release.wheels.compatibility.platform import Family, Platform
-from wheel_release.wheels.compatibility.system import Binaries
-from wheel_release.wheels.compatibility.tags import tag_breaches
+from wheel_release.wheels.compatibility.unresolved import unbundled_libraries
+from wheel_release.wheels.compatibility.verdict import link_violations, own_violations
+from wheel_release.wheels.compatibility.violation import Problem, Violation
 from wheel_release.wheels.editing.plan import Plan
+from wheel_release.wheels.names import WheelName
 
 
-def retag(plan: Plan, binaries: Binaries, *, python: str, abi: str, platform: str) -> None:
+def retag(
+    plan: Plan,
+    binaries: Binaries,
+    *,
+    python: str,
+    abi: str,
+    platform: str,
+    around: Surroundings,
+    ignore: Collection[str],
+) -> None:
     """Each tag may be a dotted set. Refusals go to the plan's findings."""
-    old = plan.name
+    old, path = plan.name, plan.wheel.path
     plan.name = new = replace(old, python=python, abi=abi, platform=platform)
+    _update_wheel_file(plan, becomes_native=old.platform == "any" != platform and bool(binaries))
+    for violation in _violations(plan, old, binaries, around):
+        if violation.problem in ignore:
+            continue
+        message = f"{violation.message} (The check is {violation.problem}.)"
+        becomes_any = violation.problem is Problem.NATIVE_IN_ANY and old.platform != "any"
+        if violation.is_certain or becomes_any:
+            plan.findings.append(error("tag-not-honoured", message, path))
+        else:
+            plan.findings.append(warning("tag-doubtful", message, path))
+    plan.findings += (error("platform-tag-uninstallable", m, path) for m in unknown_platforms(new))
+    plan.findings += (error("abi-tag-uninstallable", m, path) for m in unknown_abis(new))
+
+
+def _update_wheel_file(plan: Plan, *, becomes_native: bool) -> None:
     wheel_file = plan.headers("WHEEL")
-    stated, lines = wheel_file.values("Tag"), sorted(map(str, new.tags))
+    stated, lines = wheel_file.values("Tag"), sorted(map(str, plan.name.tags))
     if sorted(stated) != lines:
         wheel_file.set("Tag", lines)
         plan.changes.append(f"WHEEL {', '.join(stated) or 'without a tag'} → {', '.join(lines)}")
-    wheel_file.set("Build", [new.build] if new.build else [])
-    if old.platform == "any" and new.platform != "any" and binaries:
+    wheel_file.set("Build", [plan.name.build] if plan.name.build else [])
+    if becomes_native:
         wheel_file.set("Root-Is-Purelib", ["false"])
 
-    # Whoever made it portable chose what to leave to other packages, as --repair-exclude does.
-    portable = (Family.MANYLINUX, Family.MUSLLINUX)
-    was_repaired = any(Platform.parse(tag).family in portable for tag in old.platforms)
-    for breach in tag_breaches(new, binaries):
-        if _refuses(breach, was_repaired):
-            plan.findings.append(error("tag-not-honoured", breach.message, plan.wheel.path))
-        else:
-            plan.findings.append(warning("tag-doubtful", breach.message, plan.wheel.path))
-    for message in unknown_platforms(new):
-        plan.findings.append(error("platform-tag-uninstallable", message, plan.wheel.path))
-    for message in impossible_abi(new):  # a second retag may yet supply the other half
-        plan.findings.append(warning("abi-tag-uninstallable", message, plan.wheel.path))
+
+def _violations(
+    plan: Plan, old: WheelName, binaries: Binaries, around: Surroundings
+) -> list[Violation]:
+    native = NativeWheel(plan.wheel.path, plan.name, binaries)
+    found = own_violations(plan.wheel, plan.name, binaries) + link_violations(native, around)
+    if _is_portable(old) or not _is_portable(plan.name):
+        return found
+    # Whoever made a wheel portable chose what to leave out. Here, that choice is yet to be made.
+    found = [violation for violation in found if violation.problem is not Problem.LIBRARY_MISSING]
+    for linkage in linkages(native, around):
+        found += unbundled_libraries(linkage)
+    return found
 
 
-def _refuses(breach: Breach, was_repaired: bool) -> bool:
-    if breach.kind is Kind.UNBUNDLED_LIBRARY:
-        return not was_repaired
-    return breach.is_certain or breach.kind is Kind.NATIVE_IN_ANY
+def _is_portable(name: WheelName) -> bool:
+    families = {Platform.parse(tag).family for tag in name.platforms}
+    return not families.isdisjoint((Family.MANYLINUX, Family.MUSLLINUX))

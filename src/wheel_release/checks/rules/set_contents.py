@@ -1,0 +1,167 @@
+"""Rules that compare what the wheels of a set would install."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterator
+from functools import cache, reduce
+from itertools import combinations, product
+from operator import and_
+from pathlib import Path
+
+from packaging.tags import Tag
+
+from wheel_release.checks.facts import FileFacts, SetFacts
+from wheel_release.checks.rule import Fault, Faults, Rules
+from wheel_release.core import phrases
+from wheel_release.wheels.binaries import Role, module_of
+from wheel_release.wheels.compatibility.native_wheel import NativeWheel
+from wheel_release.wheels.compatibility.platform import Platform
+from wheel_release.wheels.compatibility.usage import host_code, with_role
+from wheel_release.wheels.wheel import installed_path, is_in_site_packages
+
+rules = Rules(SetFacts, "Contents across the set")
+
+# What a file's name may owe to its Python or its build: hashes and numbers.
+_VARYING = re.compile(r"[0-9a-f]{8,}|\d+t?")
+_IS_INCIDENTAL = re.compile(r"\.libs/|/\.dylibs/|\.pyc$")
+
+
+@rules.error("set-contents-differ")
+def odd_wheel(release: SetFacts) -> Faults:
+    """One wheel lacks files that all the others for its platform have, or is alone in having no
+    binary. A warning unless the package imports a missing module at start.
+    """
+    for files in release.variants.values():
+        # An `any` wheel is a fall-back, and PyPy often goes without the extension modules.
+        matrix = [release.native[file.path] for file in files if _is_in_matrix(release, file)]
+        without_code = _without_code(matrix)
+        for odd, lacking in [*without_code.items(), *_with_fewer_files(matrix, without_code)]:
+            wheel = release.native[odd]
+            yield Fault(
+                f"It lacks what the other wheels of the matrix have: {phrases.some(lacking, 5)}. "
+                "Read the log of its build for a step that failed or was skipped.",
+                wheel.path,
+                is_mild=not any(_is_vital(wheel, path) for path in lacking),
+            )
+
+
+def _is_in_matrix(release: SetFacts, file: FileFacts) -> bool:
+    name = file.name.wheel
+    if name is None or file.path not in release.native:
+        return False
+    return name.platform != "any" and name.python.startswith(("cp", "py"))
+
+
+def _without_code(matrix: list[NativeWheel]) -> dict[Path, list[str]]:
+    """Wheels with no binary where most have some, each with the binaries of one that has."""
+    compiled = [wheel for wheel in matrix if host_code(wheel.binaries)]
+    plain = [wheel for wheel in matrix if not host_code(wheel.binaries)]
+    if len(plain) > len(compiled):
+        return {}
+    lacking = {}
+    for wheel in plain:
+        peer = max(compiled, key=lambda other: _machines(other) == _machines(wheel))
+        code = host_code(peer.binaries)
+        lacking[wheel.path] = list(map(module_of, with_role(code, Role.EXTENSION))) or list(code)
+    return lacking
+
+
+def _with_fewer_files(
+    matrix: list[NativeWheel], reported: Container[Path]
+) -> Iterator[tuple[Path, list[str]]]:
+    by_machines = defaultdict(list)
+    for wheel in matrix:
+        if wheel.path not in reported:
+            by_machines[_machines(wheel)].append(wheel)
+    for peers in by_machines.values():
+        if len(peers) > 1:
+            yield from _lacking_among(peers)
+
+
+def _lacking_among(peers: list[NativeWheel]) -> Iterator[tuple[Path, list[str]]]:
+    counts = [Counter(map(_pattern, _contents(wheel))) for wheel in peers]
+    for index, wheel in enumerate(peers):
+        others = counts[:index] + counts[index + 1 :]
+        shortfall = reduce(and_, others) - counts[index]
+        if shortfall:
+            absent = _contents(peers[index - 1]) - _contents(wheel)
+            yield wheel.path, sorted(path for path in absent if _pattern(path) in shortfall)
+
+
+def _contents(native: NativeWheel) -> set[str]:
+    """An extension module stands without its suffix. Repair tools bundle what each build needs."""
+    paths = (path for path in native.wheel.installed_paths if not _IS_INCIDENTAL.search(path))
+    return set(map(module_of, paths))
+
+
+def _pattern(path: str) -> str:
+    return _VARYING.sub("#", path)
+
+
+def _machines(native: NativeWheel) -> frozenset[tuple[object, ...]]:
+    return frozenset((platform.family, platform.architectures) for platform in native.platforms)
+
+
+def _is_vital(native: NativeWheel, module: str) -> bool:
+    has_fallback = installed_path(module).replace("/", ".") in native.wheel.modules
+    return not has_fallback and native.is_imported_at_start(module.removesuffix(".py"))
+
+
+@rules.error("set-files-collide")
+def colliding_files(release: SetFacts) -> Faults:
+    """Two projects install different files at one path, so the last one installed wins. A warning
+    if nothing in the set requires both.
+    """
+    if len(release.projects) < 2:
+        return
+    reported = set()
+    installed = cache(lambda path: _installed_files(release.native[path]))
+    for one, other in combinations(release.native.values(), 2):
+        projects = frozenset((one.name.project, other.name.project))
+        if len(projects) == 1 or projects in reported or not _can_meet(one, other):
+            continue
+        ours, theirs = installed(one.path), installed(other.path)
+        paths = sorted(path for path in ours.keys() & theirs.keys() if ours[path] != theirs[path])
+        if paths:
+            reported.add(projects)
+            yield Fault(
+                f"It and {other.path.name} install different files at the same paths: "
+                f"{phrases.some(paths, 5)}. The last one installed wins, and removing either "
+                "breaks the other. Give each file to one project.",
+                one.path,
+                is_mild=not _are_installed_together(release, projects),
+            )
+
+
+def _installed_files(native: NativeWheel) -> dict[str, tuple[int, int]]:
+    members = (member for member in native.wheel.files.values() if is_in_site_packages(member.name))
+    return {installed_path(member.name): (member.size, member.crc) for member in members}
+
+
+def _can_meet(one: NativeWheel, other: NativeWheel) -> bool:
+    """Whether one environment could take both wheels."""
+    labels = {one.name.version.local, other.name.version.local} - {None}
+    if len(labels) > 1:
+        return False
+    pairs = product(one.name.tags, other.name.tags)
+    return any(_share_a_python(*pair) and _share_a_machine(*pair) for pair in pairs)
+
+
+def _share_a_python(one: Tag, other: Tag) -> bool:
+    return one.abi == other.abi or not (one.abi.startswith("cp") and other.abi.startswith("cp"))
+
+
+def _share_a_machine(one: Tag, other: Tag) -> bool:
+    first, second = Platform.parse(one.platform), Platform.parse(other.platform)
+    return first.includes(second) or second.includes(first)
+
+
+def _are_installed_together(release: SetFacts, projects: frozenset[str]) -> bool:
+    """Whether a file brings in both: one of them always, so that they are not alternatives."""
+    for file in release.files:
+        always = {need.name for need in file.requirements if need.marker is None}
+        always.add(file.name.project)
+        at_times = always | {need.name for need in file.requirements}
+        if projects <= at_times and projects & always:
+            return True
+    return False

@@ -1,0 +1,139 @@
+"""What a loader asks of a binary itself, before it looks for any library."""
+
+import re
+from collections.abc import Iterator
+
+from wheel_release.core.findings import ReleaseError
+from wheel_release.wheels.binaries import (
+    EXTENSION_NAME,
+    Binaries,
+    Format,
+    Role,
+    abi_suffix,
+)
+from wheel_release.wheels.binaries.model import Signature
+from wheel_release.wheels.compatibility.platform import Family, Platform
+from wheel_release.wheels.compatibility.usage import (
+    Usage,
+    is_sample,
+    library_key,
+    loadable,
+    needed_names,
+)
+from wheel_release.wheels.compatibility.violation import Problem, Violation, by_certainty
+from wheel_release.wheels.lfs import LARGEST_POINTER, is_lfs_pointer
+from wheel_release.wheels.wheel import Wheel
+
+BINARY_NAME = re.compile(r"\.(?:so(?:\.\d+)*|pyd|dylib|dll|exe)$", re.IGNORECASE)
+_NOT_A_BINARY = "is not a binary"
+_EMPTY = "is empty"
+
+
+def damaged_binaries(wheel: Wheel, binaries: Binaries) -> Iterator[Violation]:
+    """Members that are named as binaries, or begin as one, and that no loader would take."""
+    unmet_needs = needed_names(binaries) - Usage(binaries).by_name.keys()
+    culprits = []
+    for path in wheel.files:
+        damage = _damage(wheel, binaries, path)
+        if not damage:
+            continue
+        is_wanted = library_key(path) in unmet_needs or _is_named_as_a_module(path, damage)
+        if damage == _NOT_A_BINARY and not is_wanted:
+            continue  # such as a linker script named `libfoo.so`
+        is_meant_as_binary = bool(BINARY_NAME.search(path)) or wheel.files[path].mode & 0o111
+        is_certain = is_wanted or (damage != _EMPTY and bool(is_meant_as_binary))
+        culprits.append((f"{path} {damage}", is_certain and not is_sample(path)))
+    return by_certainty(
+        Problem.DAMAGED,
+        culprits,
+        "No loader takes these: {}. Build again from whole files; for a pointer, run git lfs pull "
+        "first, or check out with lfs: true.",
+    )
+
+
+def _damage(wheel: Wheel, binaries: Binaries, path: str) -> str:
+    if path in binaries:
+        return "is cut short" if binaries[path].is_cut_short else ""
+    if not BINARY_NAME.search(path):
+        return ""
+    member = wheel.files[path]
+    if member.size == 0:
+        return _EMPTY
+    try:
+        start = next(wheel.chunks(member), b"")[: LARGEST_POINTER + 1]
+    except ReleaseError:
+        return ""  # the zip is damaged, which another check reports
+    if is_lfs_pointer(start):
+        return "is a Git LFS pointer"
+    return "" if start.startswith(b"\0asm") else _NOT_A_BINARY  # WebAssembly is not judged
+
+
+def _is_named_as_a_module(path: str, damage: str) -> bool:
+    name = EXTENSION_NAME.search(path)
+    if name is None:
+        return False
+    if abi_suffix(path) or name["suffix"] == "pyd":
+        return True
+    if damage == _EMPTY:
+        return not name["module"].startswith("lib")
+    return name["module"].startswith("_")
+
+
+def refused_binaries(platform: Platform, binaries: Binaries) -> Iterator[Violation]:
+    """Whole binaries of the right architecture that the platform still will not load."""
+    for architecture in platform.architectures:
+        code = loadable(platform, architecture, binaries)
+        if platform.family in (Family.MANYLINUX, Family.LINUX):
+            yield from _executable_stacks(code)
+        if platform.format is Format.ELF and architecture == "aarch64":
+            yield from _small_pages(code)
+        if platform.format is Format.MACH_O:
+            yield from _bad_signatures(architecture, code)
+
+
+def _executable_stacks(code: Binaries) -> Iterator[Violation]:
+    """The kernel gives a program one if it asks, and musl ignores the request."""
+    paths = [
+        path
+        for path, binary in code.items()
+        if binary.wants_executable_stack
+        and binary.role is not Role.PROGRAM
+        and binary.libc != "musl"
+    ]
+    optional = Usage(code).optional(paths)
+    return by_certainty(
+        Problem.EXECUTABLE_STACK,
+        ((path, path not in optional) for path in paths),
+        "glibc 2.41 and later refuse to load a library that wants an executable stack: {}. "
+        "Link with -Wl,-z,noexecstack, or run patchelf --clear-execstack.",
+    )
+
+
+def _small_pages(code: Binaries) -> Iterator[Violation]:
+    return by_certainty(
+        Problem.PAGE_SIZE,
+        ((path, False) for path, binary in code.items() if not binary.fits_64k_pages),
+        "An aarch64 kernel with 64 KiB pages, as on RHEL 8 and NVIDIA Grace, cannot load {}. "
+        "Link with -Wl,-z,max-page-size=65536, and give patchelf --page-size 65536.",
+    )
+
+
+def _bad_signatures(architecture: str, code: Binaries) -> Iterator[Violation]:
+    """Only Apple silicon insists on a signature. An Intel Mac may let a wrong one pass."""
+    is_enforced = architecture == "arm64"
+    faults = {}
+    for path, binary in code.items():
+        if binary.signature is Signature.INVALID:
+            faults[path] = "does not match the page hashes in its signature"
+        elif binary.signature is Signature.NONE and is_enforced:
+            faults[path] = "is not signed"
+    optional = Usage(code).optional(faults)
+    return by_certainty(
+        Problem.SIGNATURE,
+        (
+            (f"{path} {fault}", is_enforced and path not in optional)
+            for path, fault in faults.items()
+        ),
+        f"macOS on {architecture} checks code signatures: {{}}. "
+        "Run codesign --force --sign - on each, after the last step that changes it.",
+    )

@@ -1,0 +1,106 @@
+"""A wheel's native code, and what its Python code says about how that code is loaded."""
+
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from packaging.requirements import Requirement
+
+from wheel_release.core.findings import ReleaseError
+from wheel_release.wheels.binaries import Binaries, module_of
+from wheel_release.wheels.compatibility.platform import Platform, distinct_platforms
+from wheel_release.wheels.distribution import valid_requirements
+from wheel_release.wheels.headers import Headers
+from wheel_release.wheels.names import WheelName
+from wheel_release.wheels.wheel import Wheel, installed_path
+
+_LARGEST_SOURCE = 1 << 20
+# Code that loads a library itself, or changes where the loader looks.
+_LOADER_WORDS = (
+    b"CDLL", b"cdll", b"WinDLL", b"windll", b"LoadLibrary", b"load_library", b"load_dynamic_lib",
+    b"dlopen", b"add_dll_directory", b"AddDllDirectory", b"SetDllDirectory", b"LIBRARY_PATH",
+    b'"PATH"', b"'PATH'",
+)  # fmt: skip
+# Not indented, and so in no `try` or `if`.
+_UNCONDITIONAL_IMPORT = re.compile(rb"^(?:from|import) [^\n#]*", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class NativeWheel:
+    """The file is opened again only for a question that the binaries leave open."""
+
+    path: Path
+    name: WheelName  # its tags are the ones to judge by
+    binaries: Binaries
+
+    @cached_property
+    def platforms(self) -> list[Platform]:
+        return distinct_platforms(self.name.platforms)
+
+    @cached_property
+    def wheel(self) -> Wheel:
+        return Wheel(self.path, self.name)
+
+    @cached_property
+    def requirements(self) -> list[Requirement]:
+        with suppress(ReleaseError):  # other checks report metadata that cannot be read
+            return valid_requirements(Headers(self.wheel.metadata))
+        return []
+
+    @cached_property
+    def file_names(self) -> set[str]:
+        return {posixpath.basename(path).lower() for path in self.wheel.files}
+
+    @property
+    def loads_libraries(self) -> bool:
+        """Whether any of its Python code may load a library, or change where the loader looks."""
+        return any(self._loader_code())
+
+    def loader_mentions(self, *words: str) -> bool:
+        wanted = [word.lower().encode() for word in words if word]
+        return any(word in source for source in self._loader_code() for word in wanted)
+
+    def _loader_code(self) -> Iterator[bytes]:
+        """It is nearly always near the top, so the deeper files are read only if need be."""
+        yield from self._top_loader_code
+        yield from self._deeper_loader_code
+
+    @cached_property
+    def _top_loader_code(self) -> list[bytes]:
+        return self._loaders_among(path for path in self.wheel.files if path.count("/") <= 1)
+
+    @cached_property
+    def _deeper_loader_code(self) -> list[bytes]:
+        return self._loaders_among(path for path in self.wheel.files if path.count("/") > 1)
+
+    def _loaders_among(self, paths: Iterable[str]) -> list[bytes]:
+        sources = self._sources([path for path in paths if path.endswith((".py", ".pth"))])
+        return [text.lower() for text in sources if any(word in text for word in _LOADER_WORDS)]
+
+    def is_imported_at_start(self, extension: str) -> bool:
+        """Whether the top package's `__init__.py` imports this extension module, come what may."""
+        package, _, inside = installed_path(module_of(extension)).partition("/")
+        if not inside:
+            return False
+        wanted = set(inside.encode().split(b"/"))
+        starts = [
+            path for path in self.wheel.files if installed_path(path) == f"{package}/__init__.py"
+        ]
+        for source in self._sources(starts):
+            for statement in _UNCONDITIONAL_IMPORT.findall(source):
+                words = re.findall(rb"\w+", statement)
+                is_own = statement.startswith(b"from .") or words[1:2] == [package.encode()]
+                if is_own and wanted.issubset(words):
+                    return True
+        return False
+
+    def _sources(self, paths: list[str]) -> Iterator[bytes]:
+        for path in paths:
+            member = self.wheel.files[path]
+            if member.size <= _LARGEST_SOURCE:
+                with suppress(ReleaseError):  # another check reports a damaged member
+                    yield b"".join(self.wheel.chunks(member))

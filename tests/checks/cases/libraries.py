@@ -1,0 +1,91 @@
+"""Cases for `checks/rules/libraries.py`."""
+
+from tests.checks.makers import (
+    ARM_MAC,
+    EXT,
+    LINUX,
+    MAC,
+    MAC_EXT,
+    PYD,
+    WINDOWS,
+    Case,
+    compiled,
+    tagged,
+    together,
+    warns,
+    wheel,
+)
+from tests.support import binaries as b
+
+BUNDLED = {"demo.libs/libx.so.1": b.so(soname="libx.so.1")}
+OTHER_MODULE = {"demo/other.so": b.so(exports=["PyInit_other"])}
+# The module needs liba, and liba needs libx, which lies beside it.
+CHAIN = BUNDLED | {"demo.libs/liba.so": b.so(needs=["libx.so.1"])}
+HOMEBREW = "/opt/homebrew/opt/libomp/lib/libomp.dylib"
+
+
+def linux(*needs, files=None, headers=(), **options):
+    return tagged(LINUX, {EXT: b.so(needs=needs, **options)} | (files or {}), headers=headers)
+
+
+def mac(*needs, files=None, **options):
+    return tagged(ARM_MAC, {MAC_EXT: b.macho("arm64", needs=needs, **options)} | (files or {}))
+
+
+def windows(*needs, files=None, headers=(), **options):
+    return tagged(WINDOWS, {PYD: b.pe(needs=needs, **options)} | (files or {}), headers=headers)
+
+
+def sibling(library):
+    return wheel("demo-libs", tag=LINUX, files={f"demo_libs/{library}": b.so()})
+
+
+def init(source):
+    return {"demo/__init__.py": source}
+
+
+# fmt: off
+CASES = [
+    Case("library-missing", f"{EXT} needs libssl.so.3", linux("libssl.so.3", headers=["Requires-Dist: numpy"])),
+    Case("library-missing", "libstdc++-6.dll", windows("libstdc++-6.dll", headers=["Requires-Dist: pytools"])),
+    Case("library-missing", "helper.dll", windows("KERNEL32.dll", "helper.dll")),
+    Case("library-missing", "VCRUNTIME140D.dll", windows("VCRUNTIME140D.dll")),
+    Case("library-missing", "on arm64 provides these: demo/ext.cpython-311-darwin.so needs @rpath/libx.dylib", tagged(f"{MAC}universal2", {MAC_EXT: b.fat(b.macho(), b.macho("arm64", needs=["@rpath/libx.dylib"]))})),
+    Case("library-missing", "libstdc++.so.6", tagged("cp311-cp311-musllinux_1_2_x86_64", {"demo/ext.so": b.so(needs=["libc.musl-x86_64.so.1", "libstdc++.so.6"])})),
+    Case("library-missing", "liba.so needs libx.so.1", linux("liba.so", runpath="$ORIGIN", files={"demo/liba.so": b.so(needs=["libx.so.1"])})),
+    Case("library-missing", "libx.so.1", linux("libx.so.1", files=OTHER_MODULE | init("from . import ext\n"))),
+    warns("library-missing", "libx.so.1", linux("libx.so.1", files=OTHER_MODULE | init("try:\n    from . import ext\nexcept ImportError:\n    pass\n"))),
+    warns("library-missing", "libx.so.1", linux("libx.so.1", headers=["Requires-Dist: something"])),
+    warns("library-missing", "libgomp.so.1", linux("libgomp.so.1")),
+    warns("library-missing", "libx.so.1", together(linux("libx.so.1", headers=["Requires-Dist: demo-libs"]), sibling("liby.so.1"))),
+    Case("library-unreachable", "Add $ORIGIN/../demo.libs to the RPATH", linux("libx.so.1", runpath="$ORIGIN", files=BUNDLED)),
+    compiled("library-unreachable", "its search path is /home/runner/build", tagged(LINUX, lambda: {EXT: b.elf(needs=(("libx.so.1", None),), flags=("-Wl,-rpath,/home/runner/build",))} | BUNDLED)),
+    Case("library-unreachable", "liba.so needs libx.so.1", linux("liba.so", runpath="$ORIGIN/../demo.libs", files=CHAIN)),
+    Case("library-unreachable", "under the name libx.so.1", linux("libx.so.1", runpath="$ORIGIN", files={"demo/libx.so.1.2": b.so(soname="libx.so.1")})),
+    Case("library-unreachable", "@loader_path/lib/libx.dylib", mac("@rpath/libx.dylib", rpaths=["@loader_path"], files={"demo/lib/libx.dylib": b.macho("arm64", file_type=6)})),
+    Case("library-unreachable", "os.add_dll_directory", windows("x.dll", files={"demo.libs/x.dll": b.pe()})),
+    warns("library-unreachable", "libx.so.1", linux("libx.so.1", files=BUNDLED | init("import ctypes\nctypes.CDLL(find())\n"))),
+    Case("library-absolute-path", HOMEBREW, mac(HOMEBREW)),
+    Case("library-absolute-path", "/Users/runner/build/libx.dylib", mac("/Users/runner/build/libx.dylib", files={"demo/libx.dylib": b.macho("arm64", file_type=6)})),
+    Case("library-absolute-path", "/project/build/libx.so.1", linux("/project/build/libx.so.1")),
+    warns("library-absolute-path", "libodbc", mac("/opt/homebrew/lib/libodbc.2.dylib")),
+]
+
+SOUND = {
+    "a bundled library on the RUNPATH": (linux("libx.so.1", "libm.so.6", runpath="/build:${ORIGIN}/../demo.libs", files=BUNDLED),),
+    "an RPATH that is inherited": (linux("liba.so", rpath="$ORIGIN/../demo.libs", files=CHAIN),),
+    "a library that is in memory already": (linux("liba.so", "libx.so.1", runpath="$ORIGIN/../demo.libs", files=CHAIN),),
+    "a library under .data": (linux("libx.so.1", runpath="$ORIGIN/../../..", files={"demo-1.2.0.data/data/lib/libx.so.1": b.so()}),),
+    "a library that Python loads first": (linux("libx.so.1", files=BUNDLED | init("import ctypes\nctypes.CDLL(HERE / 'libx.so.1')\n")),),
+    "a library of a sibling": (together(linux("libx.so.1"), sibling("libx.so.1")),),
+    "a library of a dependency": (linux("libarrow.so.2100", headers=["Requires-Dist: pyarrow"]),),
+    "a search path into a dependency": (linux("libx.so.1", runpath="$ORIGIN/../other/lib", headers=["Requires-Dist: other"]),),
+    "torch, CUDA, the driver and MPI": (linux("libtorch_cpu.so", "libgomp.so.1", "libcublas.so.12", "libcuda.so.1", "libmpi.so.40"),),
+    "an external library": (linux("libssl.so.3", "libx.so.1"), "--external", "lib{ssl,x}.so*"),
+    "a tag that promises no libraries": (tagged("cp311-cp311-linux_x86_64", {EXT: b.so(needs=["libssl.so.3"])}), "--target", "private"),
+    "a plug-in for those who have its library": (linux(files={"demo/plugins/libsql.so": b.so(needs=["libpq.so.5"])}),),
+    "@rpath, the system and a weak library": (mac("@rpath/libx.dylib", "/usr/lib/libSystem.B.dylib", weak=[HOMEBREW], rpaths=["@loader_path/.dylibs"], files={"demo/.dylibs/libx.dylib": b.macho("arm64", file_type=6)}),),
+    "DLLs of Windows, and one beside the module": (windows("KERNEL32.dll", "api-ms-win-crt-heap-l1-1-0.dll", "MSVCP140.dll", "d3d12.dll", "X.DLL", delayed=["later.dll"], files={"demo/x.dll": b.pe()}),),
+    "a DLL folder that Python adds": (windows("x.dll", files={"demo.libs/x.dll": b.pe()} | init("os.add_dll_directory(HERE / '../demo.libs')\n")),),
+}
+# fmt: on
