@@ -65,14 +65,13 @@ def test_comparing_with_an_index(tmp_path, serve_folder):
 
 def test_our_verdict_on_metadata_is_twines(tmp_path):
     """The checks do twine's work in-process, so they are compared with the real thing."""
-    makers = [case.make for case in CASES if case.finding.startswith(TWINES_SUBJECTS)]
+    cases = [case for case in CASES if case.finding.startswith(TWINES_SUBJECTS)]
+    makers = [case.make for case in cases if "white space" not in case.names]  # PyPI's own rule
     makers += [SOUND[name][0] for name in ("a licence from an old setuptools", "authors")]
     for number, make in enumerate(makers):
         wheel = make(tmp_path / str(number))
         command = [sys.executable, "-m", "twine", "--no-color", "check", wheel]
         twine = subprocess.run(command, capture_output=True, text=True)
-        # PyPI also refuses a description that twine only calls missing.
-        is_blank = "`long_description` missing" in twine.stdout
-        ours = run("check-dist", wheel, *["--target=private"] * is_blank, code=twine.returncode)
+        ours = run("check-dist", wheel, code=twine.returncode)
         if twine.returncode == 0:
             assert len(ours.ids("warning")) == twine.stdout.count("WARNING")
