@@ -14,7 +14,7 @@ from wheel_release.remotes.stores.folder import sole_writer
 
 HALF_WAY_WRITER = """
 import pathlib, sys
-from wheel_release.system.files import atomic_path
+from wheel_release.system.atomic import atomic_path
 from wheel_release.remotes.stores.folder import sole_writer
 
 root = pathlib.Path(sys.argv[1])

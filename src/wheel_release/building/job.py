@@ -16,7 +16,8 @@ from wheel_release.building.review import review_contents, review_version
 from wheel_release.building.source_tree import SourceTree
 from wheel_release.core import activity
 from wheel_release.core.findings import Finding, StageError, stop_on_errors
-from wheel_release.system.files import atomic_path, sha256_of
+from wheel_release.system.atomic import atomic_path
+from wheel_release.system.files import sha256_of
 
 _FROM_SDIST_HINT = (
     "It was built from the sdist. If it reads files that the sdist lacks, such as those above "

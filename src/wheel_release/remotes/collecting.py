@@ -9,7 +9,8 @@ from wheel_release.core.findings import Finding, ReleaseError, error, stop_on_er
 from wheel_release.remotes.place import DeadLinkError, ListedFile, Place
 from wheel_release.remotes.stores.staging import stated_sha256
 from wheel_release.remotes.stores.store import transfer
-from wheel_release.system.files import atomic_path, sha256_of
+from wheel_release.system.atomic import atomic_path
+from wheel_release.system.files import sha256_of
 
 
 def collect(place: Place, files: Sequence[ListedFile], folder: Path) -> set[str]:

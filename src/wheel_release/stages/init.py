@@ -18,7 +18,7 @@ from wheel_release.project.scaffold.survey import Survey
 from wheel_release.project.scaffold.workflow import Workflow
 from wheel_release.remotes.place import valid_files
 from wheel_release.remotes.places import PLACE_LIBRARIES, open_place
-from wheel_release.system.files import atomic_path
+from wheel_release.system.atomic import atomic_path
 
 LIBRARIES = (*PLACE_LIBRARIES, "PyYAML", "zlib-ng")
 

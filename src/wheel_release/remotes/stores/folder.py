@@ -10,7 +10,8 @@ from pathlib import Path
 from wheel_release.core.activity import Advance
 from wheel_release.remotes.place import DeadLinkError, ListedFile
 from wheel_release.remotes.stores.store import Change, Contents, changed_while_copied
-from wheel_release.system.files import PARTIAL_FILES, atomic_path, sha256_of
+from wheel_release.system.atomic import PARTIAL_FILES, atomic_path
+from wheel_release.system.files import sha256_of
 from wheel_release.system.parallel import stop_if_abandoned
 from wheel_release.wheels.distribution import Distribution
 

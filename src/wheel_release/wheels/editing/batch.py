@@ -10,7 +10,8 @@ from pathlib import Path
 from wheel_release.core import phrases
 from wheel_release.core.findings import Finding, ReleaseError, UsageError, stop_on_errors
 from wheel_release.core.results import Block, Listing
-from wheel_release.system.files import atomic_path, find_distributions, is_wheel
+from wheel_release.system.atomic import atomic_path
+from wheel_release.system.files import find_distributions, is_wheel
 from wheel_release.wheels.editing import in_place, rewrite
 from wheel_release.wheels.editing.identity import require_agreement
 from wheel_release.wheels.editing.in_place import Replacement

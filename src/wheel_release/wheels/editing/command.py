@@ -10,7 +10,7 @@ from pathlib import Path
 from wheel_release.core import activity, phrases
 from wheel_release.core.findings import ReleaseError
 from wheel_release.system import process, shell
-from wheel_release.system.files import scratch_beside
+from wheel_release.system.atomic import scratch_beside
 from wheel_release.system.parallel import core_count, map_threads
 from wheel_release.wheels.editing import rewrite
 from wheel_release.wheels.editing.identity import require_agreement

@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from wheel_release.core import activity, phrases
 from wheel_release.core.findings import ReleaseError, warning
-from wheel_release.system.files import scratch_beside
+from wheel_release.system.atomic import scratch_beside
 from wheel_release.wheels import record
 from wheel_release.wheels.editing.compression import Spool, shrink
 from wheel_release.wheels.editing.plan import Plan, file_chunks
