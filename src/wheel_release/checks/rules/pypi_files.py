@@ -84,8 +84,8 @@ def _stated_version(file: FileFacts) -> Version:
 
 @rules.pypi_refusal("pypi-project-name")
 def project_name(file: FileFacts) -> Faults:
-    """A warning: the project is named after a standard module, which PyPI allows only for old
-    projects. `publish-pypi` makes it an error if PyPI does not have the project.
+    """The project is named after a standard module. A warning, since old projects may be, until
+    `publish-pypi` finds that PyPI does not have it.
     """
     if is_standard_module(file.name.project):
         yield Fault(
