@@ -66,7 +66,9 @@ def test_comparing_with_an_index(tmp_path, serve_folder):
 def test_our_verdict_on_metadata_is_twines(tmp_path):
     """The checks do twine's work in-process, so they are compared with the real thing."""
     cases = [case for case in CASES if case.finding.startswith(TWINES_SUBJECTS)]
-    makers = [case.make for case in cases if "white space" not in case.names]  # PyPI's own rule
+    pypis_own = ("white space", "title")
+    cases = [case for case in cases if not any(word in case.names for word in pypis_own)]
+    makers = [case.make for case in cases if not case.arguments]
     makers += [SOUND[name][0] for name in ("a licence from an old setuptools", "authors")]
     for number, make in enumerate(makers):
         wheel = make(tmp_path / str(number))

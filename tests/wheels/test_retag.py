@@ -124,7 +124,7 @@ def test_auto(tmp_path, platform, files, target, widest):
     ],
 )
 def test_auto_on_linux(tmp_path, needs, widest):
-    source = native(tmp_path, "linux_x86_64", {EXT: b.elf(needs=tuple(needs))})
+    source = native(tmp_path, "linux_x86_64", {"demo/ext.so": b.elf(needs=tuple(needs))})
     assert retag(source, tmp_path, "--platform-tag", "auto").name.platform == widest
 
 
@@ -182,7 +182,7 @@ def test_a_module_that_will_not_load_is_refused_unless_ignored(tmp_path, content
         (["--platform-tag", "macosx_12_3_x86_64"], 1, "macosx_13_0_x86_64"),
         (["--platform-tag", "manylinux_x86_64"], 2, "not a platform tag"),
         (["--platform-tag", "atuo"], 2, "not a platform tag"),
-        (["--platform-tag", "manylinux2014_arm64"], 1, MAC_EXT),
+        (["--platform-tag", "manylinux2014_arm64"], 2, "not a platform tag"),
         (["--abi-tag", "abi33"], 2, "not an ABI tag"),
         (["--abi-tag", "abi3.abi4"], 2, "'abi4' is not an ABI tag"),
         (["--python-tag", "cp312", "--abi-tag", "cp312m"], 2, "not an ABI tag"),

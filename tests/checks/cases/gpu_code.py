@@ -58,6 +58,8 @@ def requires(*names):
 CP312 = LINUX.replace("311", "312")
 # fmt: off
 CASES = [
+    warns("gpu-code-unknown", "tests/bad.cubin", holding({"demo/tests/bad.cubin": HTML})),
+    warns("gpu-code-unknown", "a piece", holding({"demo/inline.ptx": "ld.global.f32 %0, [%1];\n"})),
     Case("gpu-code-damaged", "demo/5.cubin is empty", six(""), SIX, also=MISSING),
     Case("gpu-code-damaged", "<!DOCTYPE html>", six(HTML), SIX, also=MISSING),
     Case("gpu-code-damaged", "cut short", holding({"demo/k.cubin": cubin(90)[:-40]})),

@@ -19,6 +19,11 @@ from tests.support import binaries as b
 
 BUNDLED = {"demo.libs/libx.so.1": b.so(soname="libx.so.1")}
 OTHER_MODULE = {"demo/other.so": b.so(exports=["PyInit_other"])}
+FINDS_IT = {
+    "demo/other.so": b.so(
+        exports=["PyInit_other"], needs=["libx.so.1"], rpath="$ORIGIN/../demo.libs"
+    )
+}
 # The module needs liba, and liba needs libx, which lies beside it.
 CHAIN = BUNDLED | {"demo.libs/liba.so": b.so(needs=["libx.so.1"])}
 HOMEBREW = "/opt/homebrew/opt/libomp/lib/libomp.dylib"
@@ -56,6 +61,9 @@ CASES = [
     Case("library-missing", "libx.so.1", linux("libx.so.1", files=OTHER_MODULE | init("from . import ext\n"))),
     warns("library-missing", "libx.so.1", linux("libx.so.1", files=OTHER_MODULE | init("try:\n    from . import ext\nexcept ImportError:\n    pass\n"))),
     warns("library-missing", "libx.so.1", linux("libx.so.1", headers=["Requires-Dist: something"])),
+    warns("library-missing", "libx.so.1", linux("libx.so.1", headers=["Requires-Dist: librosa"])),
+    warns("library-missing", "libx.so.1", linux("libx.so.1", headers=["Provides-Extra: docs", "Requires-Dist: demo-theme; extra == 'docs'"])),
+    Case("library-missing", "python311_d.dll", windows("python311_d.dll")),
     warns("library-missing", "libgomp.so.1", linux("libgomp.so.1")),
     warns("library-missing", "libx.so.1", together(linux("libx.so.1", headers=["Requires-Dist: demo-libs"]), sibling("liby.so.1"))),
     Case("library-unreachable", "Add $ORIGIN/../demo.libs to the RPATH", linux("libx.so.1", runpath="$ORIGIN", files=BUNDLED)),
@@ -65,6 +73,11 @@ CASES = [
     Case("library-unreachable", "@loader_path/lib/libx.dylib", mac("@rpath/libx.dylib", rpaths=["@loader_path"], files={"demo/lib/libx.dylib": b.macho("arm64", file_type=6)})),
     Case("library-unreachable", "os.add_dll_directory", windows("x.dll", files={"demo.libs/x.dll": b.pe()})),
     warns("library-unreachable", "libx.so.1", linux("libx.so.1", files=BUNDLED | init("import ctypes\nctypes.CDLL(find())\n"))),
+    warns("library-unreachable", "libx.so.1", linux("libx.so.1", files={"demo/lib/libx.so.1": b.so()} | init("import ctypes, pathlib\nctypes.CDLL(exit)\n"))),
+    Case("library-unreachable", "libx.so.1", linux("libx.so.1", files=BUNDLED | init("import os\nos.environ['PATH']\n"))),
+    warns("library-unreachable", "libx.so.1", linux("libx.so.1", files=BUNDLED | FINDS_IT)),
+    Case("library-unreachable", "--replace-needed build/libx.so.1 libx.so.1", linux("build/libx.so.1", runpath="$ORIGIN/../demo.libs", files=BUNDLED)),
+    warns("library-absolute-path", "libmpi", mac("/opt/homebrew/lib/libmpi.40.dylib")),
     Case("library-absolute-path", HOMEBREW, mac(HOMEBREW)),
     Case("library-absolute-path", "/Users/runner/build/libx.dylib", mac("/Users/runner/build/libx.dylib", files={"demo/libx.dylib": b.macho("arm64", file_type=6)})),
     Case("library-absolute-path", "/project/build/libx.so.1", linux("/project/build/libx.so.1")),
@@ -75,6 +88,9 @@ SOUND = {
     "a bundled library on the RUNPATH": (linux("libx.so.1", "libm.so.6", runpath="/build:${ORIGIN}/../demo.libs", files=BUNDLED),),
     "an RPATH that is inherited": (linux("liba.so", rpath="$ORIGIN/../demo.libs", files=CHAIN),),
     "a library that is in memory already": (linux("liba.so", "libx.so.1", runpath="$ORIGIN/../demo.libs", files=CHAIN),),
+    "a library of a module that is imported at start": (linux("libx.so.1", files=BUNDLED | FINDS_IT | init("from . import (\n    other,\n)\n")),),
+    "a library of a companion": (linux("libx.so.1", headers=["Requires-Dist: libdemo"]),),
+    "DLLs of Windows 10, and a name without an ending": (windows("KERNEL32", "icu.dll", "bthprops.cpl"),),
     "a library under .data": (linux("libx.so.1", runpath="$ORIGIN/../../..", files={"demo-1.2.0.data/data/lib/libx.so.1": b.so()}),),
     "a library that Python loads first": (linux("libx.so.1", files=BUNDLED | init("import ctypes\nctypes.CDLL(HERE / 'libx.so.1')\n")),),
     "a library of a sibling": (together(linux("libx.so.1"), sibling("libx.so.1")),),

@@ -19,6 +19,7 @@ def project(name, content, tag="py3-none-any", headers=()):
 # fmt: off
 CASES = [
     Case("set-contents-differ", "have: demo/ext", together(for_python(10, IMPORTS_IT, module=False), for_python(11, IMPORTS_IT), for_python(12, IMPORTS_IT))),
+    Case("set-contents-differ", "have: demo/ext", together(for_python(10, IMPORTS_IT, module=False), for_python(11, IMPORTS_IT, module=False), for_python(12, IMPORTS_IT))),
     warns("set-contents-differ", "have: demo/ext", together(for_python(10, module=False), for_python(11), for_python(12))),
     warns("set-contents-differ", "have: demo/ext", together(tagged(WINDOWS, {}), for_python(11))),
     warns("set-contents-differ", "have: demo/kernel_1.bin.", together(for_python(10, {"demo/kernel_0.bin": "k", "demo/kernel_2.bin": "k"}), for_python(11, KERNELS), for_python(12, KERNELS))),

@@ -7,8 +7,10 @@ from typing import NamedTuple
 from wheel_release.checks.facts import WheelFacts
 from wheel_release.checks.rule import Fault, Faults, Rules
 from wheel_release.core import phrases
+from wheel_release.wheels.compatibility.usage import is_sample
 from wheel_release.wheels.gpu import cuda_versions
 from wheel_release.wheels.gpu.cuda_versions import CudaLibrary
+from wheel_release.wheels.gpu.model import GpuCodeError
 from wheel_release.wheels.gpu_driver import is_gpu_driver
 
 rules = Rules(WheelFacts, "GPU code")
@@ -16,8 +18,14 @@ rules = Rules(WheelFacts, "GPU code")
 
 def _causes(facts: WheelFacts, *, is_damage: bool) -> str:
     errors = facts.scan.gpu_errors.items()
-    causes = [f"{path} {error}" for path, error in errors if error.is_damage == is_damage]
+    causes = [f"{path} {error}" for path, error in errors if _is_damage(path, error) == is_damage]
     return phrases.some(causes, 6)
+
+
+def _is_damage(path: str, error: GpuCodeError) -> bool:
+    """Test data may be broken on purpose, and macOS keeps a file's attributes in `._NAME`."""
+    is_kernel = not is_sample(path) and not posixpath.basename(path).startswith("._")
+    return error.is_damage and is_kernel
 
 
 @rules.error("gpu-code-damaged")

@@ -74,7 +74,7 @@ def wheel_file_fields(facts: WheelFacts) -> Faults:
 @rules.error("wheel-tag-mismatch")
 def tags(facts: WheelFacts) -> Faults:
     """The file name's tags or build number are not those in WHEEL; `retag-wheel` with no tag fixes
-    that. A warning if WHEEL's tags are wider, since `pip check` then accepts the wheel.
+    that. A warning if WHEEL's tags are wider or it has no build number, since pip is then content.
     """
     if facts.wheel_file is None:
         return
@@ -89,7 +89,10 @@ def tags(facts: WheelFacts) -> Faults:
         )
     build = facts.wheel_file.value("Build")
     if build != name.build:
-        yield f"The file name has the build tag {name.build!r}, but WHEEL has {build!r}. {remedy}"
+        yield Fault(
+            f"The file name has the build tag {name.build!r}, but WHEEL has {build!r}. {remedy}",
+            is_mild=not build,  # installers go by the name, so projects just rename the file
+        )
 
 
 def _parse_tags(tag_sets: list[str]) -> set[Tag]:

@@ -53,16 +53,21 @@ def _is_in_matrix(release: SetFacts, file: FileFacts) -> bool:
 
 
 def _without_code(matrix: list[NativeWheel]) -> dict[Path, list[str]]:
-    """Wheels with no binary where most have some, each with the binaries of one that has."""
+    """Wheels with no binary, each with the binaries of one that has.
+
+    Where most wheels have none, that may be meant, unless the package imports one at start.
+    """
     compiled = [wheel for wheel in matrix if host_code(wheel.binaries)]
     plain = [wheel for wheel in matrix if not host_code(wheel.binaries)]
-    if len(plain) > len(compiled):
+    if not compiled:
         return {}
     lacking = {}
     for wheel in plain:
         peer = max(compiled, key=lambda other: _machines(other) == _machines(wheel))
         code = host_code(peer.binaries)
-        lacking[wheel.path] = list(map(module_of, with_role(code, Role.EXTENSION))) or list(code)
+        paths = list(map(module_of, with_role(code, Role.EXTENSION))) or list(code)
+        if len(plain) <= len(compiled) or any(_is_vital(wheel, path) for path in paths):
+            lacking[wheel.path] = paths
     return lacking
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from wheel_release.wheels.binaries.model import Binary, Format, Role
+from wheel_release.wheels.binaries.model import Binary, ByProduct, Format, Role
 from wheel_release.wheels.binaries.parsing import (
     MOST_ENTRIES,
     MOST_IMPORTS,
@@ -39,7 +39,7 @@ _DEVICES = {164: "hexagon", 190: "cuda", 205: "intel-gpu", 224: "amdgpu", 247: "
 # There, glibc takes a library that says nothing about its stack to want an executable one.
 _EXECUTABLE_STACK_BY_DEFAULT = ("i686", "x86_64")
 _LINUX_ABIS = (0, 3)
-_ET_EXEC, _ET_DYN = 2, 3
+_ET_REL, _ET_EXEC, _ET_DYN = 1, 2, 3
 _PT_LOAD, _PT_DYNAMIC, _PT_INTERP, _PT_GNU_STACK = 1, 2, 3, 0x6474E551
 _PF_X = 1
 _DT_NULL, _DT_NEEDED, _DT_HASH, _DT_STRTAB, _DT_SYMTAB, _DT_STRSZ = 0, 1, 4, 5, 6, 10
@@ -90,13 +90,17 @@ def read(reader: MemberReader, entry_points: list[str]) -> Binary:
     file_type, machine = unpack_at(reader, f"{order}HH", 16)
     host = _HOSTS.get((machine, bits, order))
     data = Binary(Format.ELF, Role.DATA, (host or _DEVICES.get(machine, f"machine-{machine}"),))
+    if host and file_type == _ET_REL:
+        return replace(data, by_product=ByProduct.OBJECT_FILE)
     if not host or file_type not in (_ET_EXEC, _ET_DYN) or system_abi not in _LINUX_ABIS:
         return data
     try:
         image = _Image(reader, bits, order)
     except _CutShortError:
         return replace(data, is_cut_short=True)
-    return data if image.is_debug_file() else image.describe(host, file_type, entry_points)
+    if image.is_debug_file():
+        return replace(data, by_product=ByProduct.DEBUG_FILE)
+    return image.describe(host, file_type, entry_points)
 
 
 class _Image:
@@ -114,6 +118,8 @@ class _Image:
 
     def describe(self, architecture: str, file_type: int, entry_points: list[str]) -> Binary:
         dynamic = self._dynamic
+        if self._segments_of(_PT_DYNAMIC) and not dynamic:  # zeros, as from a copy that stopped
+            raise MalformedError
         symbol_versions = self._read_symbol_versions()
         names = self._strings([*dynamic[_DT_NEEDED], *dynamic[_DT_SONAME]])
         needed = tuple(names[index] for index in dynamic[_DT_NEEDED])

@@ -6,7 +6,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from wheel_release.wheels.binaries import code_signature
-from wheel_release.wheels.binaries.model import Binary, Format, OsVersion, Role, Signature
+from wheel_release.wheels.binaries.model import (
+    Binary,
+    ByProduct,
+    Format,
+    OsVersion,
+    Role,
+    Signature,
+)
 from wheel_release.wheels.binaries.parsing import (
     MOST_IMPORTS,
     MalformedError,
@@ -31,6 +38,7 @@ MAGICS = (*_THIN, *_FAT)
 
 _CPUS = {7: "i386", 18: "ppc", 0x01000007: "x86_64", 0x0100000C: "arm64", 0x01000012: "ppc64"}
 _ROLES = {2: Role.PROGRAM, 6: Role.LIBRARY, 8: Role.LIBRARY}
+_BY_PRODUCTS = {1: ByProduct.OBJECT_FILE, 10: ByProduct.DEBUG_FILE}
 _MOST_SLICES = 20  # a Java class has the same magic, then a version of 45 or more
 _MOST_COMMAND_BYTES = 1 << 20
 _LC_SEGMENT, _LC_SYMTAB, _LC_DYSYMTAB, _LC_ID_DYLIB = 0x1, 0x2, 0xB, 0xD
@@ -84,6 +92,7 @@ class _Slice:
         cpu, file_type, command_bytes = unpack_at(reader, f"{self._order}4xI4xI4xI", start)
         self._architecture = _CPUS.get(cpu, f"cpu-{cpu:#x}")
         self._role = _ROLES.get(file_type, Role.DATA)
+        self._by_product = _BY_PRODUCTS.get(file_type)
         self._header_size = 32 if self._bits == 64 else 28
         self._command_bytes: int = command_bytes
         self._commands: defaultdict[int, list[bytes]] = defaultdict(list)
@@ -91,7 +100,7 @@ class _Slice:
     def describe(self, entry_points: list[str]) -> Binary:
         data = Binary(Format.MACH_O, Role.DATA, (self._architecture,))
         if self._role is Role.DATA:
-            return data
+            return replace(data, by_product=self._by_product)
         if self._start + self._header_size + self._command_bytes > self._reader.size:
             return replace(data, is_cut_short=True)
         self._read_commands()

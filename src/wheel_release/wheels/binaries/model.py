@@ -21,6 +21,13 @@ class Role(StrEnum):
     DATA = "data"  # GPU kernels, object files, code for another system: the host never loads it
 
 
+class ByProduct(StrEnum):
+    """What a build leaves beside a library, and may be packaged in its place."""
+
+    OBJECT_FILE = "an object file"
+    DEBUG_FILE = "a file of debug symbols"
+
+
 class Signature(Enum):
     """A Mach-O code signature, as far as its page hashes go."""
 
@@ -35,6 +42,7 @@ class Binary:
     role: Role
     architectures: tuple[str, ...]  # spelled as in that system's platform tags
     is_cut_short: bool = False  # then its role is DATA, and nothing below is known
+    by_product: ByProduct | None = None  # then too
     needed: tuple[str, ...] = ()
     optional: tuple[str, ...] = ()  # weak libraries and delay imports: it loads without them
     soname: str = ""  # or the install name

@@ -25,8 +25,14 @@ from wheel_release.wheels.lfs import LARGEST_POINTER, is_lfs_pointer
 from wheel_release.wheels.wheel import Wheel
 
 BINARY_NAME = re.compile(r"\.(?:so(?:\.\d+)*|pyd|dylib|dll|exe)$", re.IGNORECASE)
+_LIBRARY_NAME = re.compile(r"(?:^|/)lib[^/]+\.so[.\d]*$|\.(?:dylib|dll)$", re.IGNORECASE)
+_DEBUG_FOLDER = re.compile(r"(?:\.dSYM|\.debug)/")
+_LINKER_SCRIPT = re.compile(rb"\b(?:INPUT|GROUP)\s*\(")
 _NOT_A_BINARY = "is not a binary"
+_IS_LINKER_SCRIPT = "is a linker script"
 _EMPTY = "is empty"
+_CUT_SHORT = "is cut short"
+_LFS_POINTER = "is a Git LFS pointer"
 
 
 def damaged_binaries(wheel: Wheel, binaries: Binaries) -> Iterator[Violation]:
@@ -38,11 +44,11 @@ def damaged_binaries(wheel: Wheel, binaries: Binaries) -> Iterator[Violation]:
         if not damage:
             continue
         is_wanted = library_key(path) in unmet_needs or _is_named_as_a_module(path, damage)
-        if damage == _NOT_A_BINARY and not is_wanted:
-            continue  # such as a linker script named `libfoo.so`
-        is_meant_as_binary = bool(BINARY_NAME.search(path)) or wheel.files[path].mode & 0o111
-        is_certain = is_wanted or (damage != _EMPTY and bool(is_meant_as_binary))
-        culprits.append((f"{path} {damage}", is_certain and not is_sample(path)))
+        is_meant_as_binary = BINARY_NAME.search(path) or wheel.files[path].mode & 0o111
+        if is_wanted or (damage in (_CUT_SHORT, _LFS_POINTER) and is_meant_as_binary):
+            culprits.append((f"{path} {damage}", not is_sample(path)))
+        elif _is_suspect(path, damage):
+            culprits.append((f"{path} {damage}", False))
     return by_certainty(
         Problem.DAMAGED,
         culprits,
@@ -52,10 +58,13 @@ def damaged_binaries(wheel: Wheel, binaries: Binaries) -> Iterator[Violation]:
 
 
 def _damage(wheel: Wheel, binaries: Binaries, path: str) -> str:
-    if path in binaries:
-        return "is cut short" if binaries[path].is_cut_short else ""
-    if not BINARY_NAME.search(path):
+    binary = binaries.get(path)
+    if binary and binary.is_cut_short:
+        return _CUT_SHORT
+    if not BINARY_NAME.search(path) or _DEBUG_FOLDER.search(path):
         return ""
+    if binary:
+        return f"is {binary.by_product}" if binary.by_product else ""
     member = wheel.files[path]
     if member.size == 0:
         return _EMPTY
@@ -64,8 +73,17 @@ def _damage(wheel: Wheel, binaries: Binaries, path: str) -> str:
     except ReleaseError:
         return ""  # the zip is damaged, which another check reports
     if is_lfs_pointer(start):
-        return "is a Git LFS pointer"
+        return _LFS_POINTER
+    if _LINKER_SCRIPT.search(start):
+        return _IS_LINKER_SCRIPT
     return "" if start.startswith(b"\0asm") else _NOT_A_BINARY  # WebAssembly is not judged
+
+
+def _is_suspect(path: str, damage: str) -> bool:
+    """For a file that no binary needs, though ctypes may load it."""
+    if damage in (_EMPTY, _CUT_SHORT):
+        return True
+    return damage != _IS_LINKER_SCRIPT and bool(_LIBRARY_NAME.search(path))
 
 
 def _is_named_as_a_module(path: str, damage: str) -> bool:

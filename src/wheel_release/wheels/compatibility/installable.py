@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from packaging.tags import Tag
 
-from wheel_release.wheels.compatibility.platform import Family, Platform, macos_tag
+from wheel_release.wheels.binaries import Format
+from wheel_release.wheels.compatibility.platform import MACOS_BUNDLES, Family, Platform, macos_tag
 from wheel_release.wheels.names import WheelName
 
 _VERSION = r"(?:2\d|3[1-9]?\d)"
@@ -20,10 +21,16 @@ _ABI_TAG = re.compile(
 _CPYTHON_3 = re.compile(r"cp3(\d{1,2})")
 _FIRST_STABLE_ABI = 2
 
+_MACOS_MACHINES = {"arm64", "x86_64", "i386", "ppc", "ppc64", "fat32", *MACOS_BUNDLES}
+_LINUX_MACHINE = re.compile(
+    r"x86_64|i[3-6]86|aarch64|armv\w+|(?:ppc|mips|riscv|s390|sparc|loong|parisc|sh|e2k|sw_)\w*"
+    r"|alpha|ia64|m68k"
+)
+
 PYTHON_TAG_HINT = "A Python tag is such as py3, cp312 or pp311."
 ABI_TAG_HINT = "An ABI tag is such as none, abi3, cp312 or cp313t."
 PLATFORM_TAG_HINT = (
-    "A platform tag is such as manylinux_2_28_x86_64, macosx_11_0_arm64 or win_amd64."
+    "A platform tag is such as manylinux_2_28_aarch64, macosx_11_0_arm64 or win_amd64."
 )
 
 
@@ -38,6 +45,10 @@ def is_abi_tag(text: str) -> bool:
 def is_platform_tag(text: str) -> bool:
     """A macOS version that no installer looks for is for `unknown_platforms` to explain."""
     platform = Platform.parse(text)
+    if platform.format is Format.ELF:
+        return bool(_LINUX_MACHINE.fullmatch(platform.machine))
+    if platform.family is Family.MACOSX:
+        return platform.machine in _MACOS_MACHINES
     return platform.family is not Family.OTHER or platform.is_installable
 
 

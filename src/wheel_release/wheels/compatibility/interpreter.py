@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from packaging.tags import Tag
 
 from wheel_release.core import phrases
-from wheel_release.wheels.binaries import Binaries, Binary, Role, abi_suffix, module_of
+from wheel_release.wheels.binaries import Binaries, Role, abi_suffix, module_of
 from wheel_release.wheels.binaries.pe import PYTHON_DLL
-from wheel_release.wheels.compatibility.usage import with_role
+from wheel_release.wheels.compatibility.usage import Usage, library_key, with_role
 from wheel_release.wheels.compatibility.violation import Problem, Violation
 
 _SUFFIX_PYTHON = re.compile(r"(cpython-|cp|pypy)(\d+)(t?)")
@@ -24,8 +24,9 @@ Builds = dict[str, str]  # one module's files, each with the Python that can imp
 def interpreter_violations(tags: Iterable[Tag], binaries: Binaries) -> Iterator[Violation]:
     tags = list(tags)
     modules: defaultdict[str, Builds] = defaultdict(dict)
+    dlls = _python_dlls(binaries)
     for path in with_role(binaries, Role.EXTENSION):
-        modules[module_of(path)][path] = _built_for(path, binaries[path])
+        modules[module_of(path)][path] = _built_for(path, dlls.get(path, ""))
     stable = [tag for tag in tags if tag.abi.startswith("abi3")]
     pythons = {_promised_python(tag) for tag in tags if tag not in stable}
 
@@ -45,7 +46,7 @@ def interpreter_violations(tags: Iterable[Tag], binaries: Binaries) -> Iterator[
             ]
 
     def listed(paths: list[str]) -> str:
-        return phrases.some(_with_dll(path, binaries[path]) for path in paths)
+        return phrases.some(f"{p} (it imports {dlls[p]})" if p in dlls else p for p in paths)
 
     if not_stable:
         yield Violation(
@@ -100,8 +101,8 @@ def _promised_python(tag: Tag) -> str:
     return f"{tag.interpreter}t" if is_free_threaded else tag.interpreter
 
 
-def _built_for(path: str, extension: Binary) -> str:
-    by_name, by_dll = _python_in_name(path), _python_of_dll(extension)
+def _built_for(path: str, dll: str) -> str:
+    by_name, by_dll = _python_in_name(path), _python_of_dll(dll)
     if by_name and by_dll and by_name != by_dll:
         return _NO_PYTHON
     return by_name or by_dll
@@ -115,13 +116,22 @@ def _python_in_name(path: str) -> str:
     return f"{implementation}{found[2]}{found[3]}"
 
 
-def _python_of_dll(extension: Binary) -> str:
-    for dll in filter(None, map(PYTHON_DLL.fullmatch, extension.needed)):
-        if dll["version"] != "3":
-            return f"cp{dll['version']}{dll['threading'].lower()}"
-    return _ANY_PYTHON
+def _python_of_dll(dll: str) -> str:
+    found = PYTHON_DLL.fullmatch(dll)
+    return f"cp{found['version']}{found['threading'].lower()}" if found else _ANY_PYTHON
 
 
-def _with_dll(path: str, extension: Binary) -> str:
-    dlls = [name for name in extension.needed if PYTHON_DLL.fullmatch(name)]
-    return f"{path} (it imports {dlls[0]})" if dlls else path
+def _python_dlls(binaries: Binaries) -> dict[str, str]:
+    """The DLL of one Python that each binary imports, itself or through a bundled library."""
+    usage = Usage(binaries)
+    direct = {}
+    for path, binary in binaries.items():
+        for dll in filter(None, map(PYTHON_DLL.fullmatch, binary.needed)):
+            if dll["version"] != "3":
+                direct[path] = dll[0]
+    indirect: dict[str, str] = {}
+    for path, name in direct.items():
+        # With several libraries of one name, there is no telling which one is loaded.
+        if len(usage.by_name[library_key(path)]) == 1:
+            indirect |= dict.fromkeys(usage.broken_by([path]), name)
+    return indirect | direct

@@ -15,7 +15,13 @@ from wheel_release.wheels.compatibility.native_wheel import NativeWheel
 from wheel_release.wheels.compatibility.platform import Platform
 from wheel_release.wheels.compatibility.providers import Custom, Provider
 from wheel_release.wheels.compatibility.search_paths import SITE_PACKAGES, Search
-from wheel_release.wheels.compatibility.usage import Usage, library_key, loadable, needed_names
+from wheel_release.wheels.compatibility.usage import (
+    Usage,
+    library_key,
+    loadable,
+    needed_names,
+    with_role,
+)
 
 
 class Source(StrEnum):
@@ -60,7 +66,7 @@ class Linkage:
         self.usage = Usage(self.code)
         self._around = around
         self._search = Search(self.code)
-        self._found_by_any = set(self._search.found.values())
+        self.found_by_any = set(self._search.found.values())
 
     @cached_property
     def links(self) -> list[Link]:
@@ -80,7 +86,7 @@ class Linkage:
             return Source.EXTERNAL, "--external"
         bundled = self.usage.by_name.get(library_key(name), [])
         for member in bundled:
-            if self._is_preloaded(member, name):
+            if self._is_preloaded(path, member, name):
                 return Source.PRELOADED, member
         elsewhere = self._elsewhere(path, name)
         if elsewhere:
@@ -92,30 +98,46 @@ class Linkage:
         globs = [glob.lower() for text in self._around.external for glob in expand_braces(text)]
         return any(fnmatchcase(text, glob) for text in spellings for glob in globs)
 
-    def _is_preloaded(self, member: str, name: str) -> bool:
+    def _is_preloaded(self, path: str, member: str, name: str) -> bool:
         """A loader takes a library that is in memory already, if it goes by the needed name."""
         library = self.code[member]
         if name.startswith("/") and library.soname != name:
             return False
-        if member in self._found_by_any or library.role is Role.EXTENSION:
+        if library.role is Role.EXTENSION or self._another_binary_loads(path, member):
             return True
         folder = library_key(member.rpartition("/")[0])
-        return self.native.loader_mentions(providers.stem_of(name), folder)
+        if folder and self.native.loader_names_folder(folder):
+            return True
+        return self.native.loader_names_library(providers.stem_of(name))
+
+    def _another_binary_loads(self, path: str, member: str) -> bool:
+        if member not in self.found_by_any:
+            return False
+        # A library is loaded by others, in an order that cannot be seen from here.
+        if self.code[path].role is Role.LIBRARY:
+            return True
+        return member in self._search.loaded_with(path) or member in self._loaded_at_start
+
+    @cached_property
+    def _loaded_at_start(self) -> set[str]:
+        extensions = filter(self.native.is_imported_at_start, with_role(self.code, Role.EXTENSION))
+        return {member for path in extensions for member in self._search.loaded_with(path)}
 
     def _elsewhere(self, path: str, name: str) -> tuple[Source, str] | None:
         provider = providers.provider_of(name)
         if provider is providers.OPENMP and self._links_torch:
             provider = providers.TORCH  # it loads its own runtime first
         # An absolute path is taken as it stands, whoever else has a library of that name.
-        is_by_name = not name.startswith("/")
-        if is_by_name and library_key(name) in self._sibling_libraries:
+        if name.startswith("/"):
+            return (Source.EXTERNAL, provider.name) if provider is providers.GPU_DRIVER else None
+        if library_key(name) in self._sibling_libraries:
             return Source.SIBLING, self._sibling_libraries[library_key(name)]
-        project = self._dependency_with(path, name, provider) if is_by_name else None
+        project = self._dependency_with(path, name, provider)
         if project:
             return Source.DEPENDENCY, project
         if provider and provider.custom is Custom.NEVER_BUNDLED:
             return Source.EXTERNAL, provider.name
-        if not is_by_name or library_key(name) in self.usage.by_name:
+        if library_key(name) in self.usage.by_name:
             return None
         if provider and provider.custom is Custom.LEFT_TO_THE_USER:
             return Source.UNDECLARED, provider.name
@@ -127,12 +149,12 @@ class Linkage:
         declared = provider.declared_in(self._projects) if provider else None
         if declared or library_key(name) in self.usage.by_name:
             return declared
-        named = providers.namesake(name, self._unseen_projects) or self._project_on_search_path(
-            path
-        )
+        named = providers.namesake(name, self._unseen_projects)
+        named = named or self._project_on_search_path(path)
         if named or provider or not providers.may_come_from_a_package(name):
             return named
-        return " or ".join(providers.companions(self.native.name.project, self._unseen_projects))
+        required = [name for name in self._unseen_projects if name in self.native.required_projects]
+        return " or ".join(providers.companions(self.native.name.project, required))
 
     def _python_loads(self, name: str) -> bool:
         stem = providers.stem_of(name)

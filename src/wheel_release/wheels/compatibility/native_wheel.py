@@ -12,7 +12,7 @@ from packaging.requirements import Requirement
 
 from wheel_release.core.findings import ReleaseError
 from wheel_release.wheels.binaries import Binaries, module_of
-from wheel_release.wheels.compatibility.platform import Platform, distinct_platforms
+from wheel_release.wheels.compatibility.platform import Family, Platform, distinct_platforms
 from wheel_release.wheels.distribution import valid_requirements
 from wheel_release.wheels.headers import Headers
 from wheel_release.wheels.names import WheelName
@@ -23,10 +23,10 @@ _LARGEST_SOURCE = 1 << 20
 _LOADER_WORDS = (
     b"CDLL", b"cdll", b"WinDLL", b"windll", b"LoadLibrary", b"load_library", b"load_dynamic_lib",
     b"dlopen", b"add_dll_directory", b"AddDllDirectory", b"SetDllDirectory", b"LIBRARY_PATH",
-    b'"PATH"', b"'PATH'",
 )  # fmt: skip
+_WINDOWS_LOADER_WORDS = (b'"PATH"', b"'PATH'")
 # Not indented, and so in no `try` or `if`.
-_UNCONDITIONAL_IMPORT = re.compile(rb"^(?:from|import) [^\n#]*", re.MULTILINE)
+_UNCONDITIONAL_IMPORT = re.compile(rb"^(?:from|import) [^\n#(]*(?:\([^()]*)?", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,11 @@ class NativeWheel:
         return []
 
     @cached_property
+    def required_projects(self) -> list[str]:
+        """Those that come with it when no extra is asked for."""
+        return [need.name for need in self.requirements if "extra ==" not in str(need.marker)]
+
+    @cached_property
     def file_names(self) -> set[str]:
         return {posixpath.basename(path).lower() for path in self.wheel.files}
 
@@ -60,9 +65,20 @@ class NativeWheel:
         """Whether any of its Python code may load a library, or change where the loader looks."""
         return any(self._loader_code())
 
+    def loader_names_library(self, stem: str) -> bool:
+        """As a word of its own, with or without `lib`."""
+        return self._loader_matches(rf"(?<![a-z])(?:lib)?{re.escape(stem)}(?![a-z])")
+
+    def loader_names_folder(self, folder: str) -> bool:
+        """As a string or a part of a path, so that `pathlib` does not name `lib`."""
+        return self._loader_matches(rf"""["'/\\]{re.escape(folder)}["'/\\]""")
+
     def loader_mentions(self, *words: str) -> bool:
-        wanted = [word.lower().encode() for word in words if word]
-        return any(word in source for source in self._loader_code() for word in wanted)
+        return self._loader_matches("|".join(map(re.escape, words)))
+
+    def _loader_matches(self, pattern: str) -> bool:
+        compiled = re.compile(pattern.encode())
+        return any(map(compiled.search, self._loader_code()))
 
     def _loader_code(self) -> Iterator[bytes]:
         """It is nearly always near the top, so the deeper files are read only if need be."""
@@ -79,7 +95,9 @@ class NativeWheel:
 
     def _loaders_among(self, paths: Iterable[str]) -> list[bytes]:
         sources = self._sources([path for path in paths if path.endswith((".py", ".pth"))])
-        return [text.lower() for text in sources if any(word in text for word in _LOADER_WORDS)]
+        is_for_windows = any(platform.family is Family.WINDOWS for platform in self.platforms)
+        words = _LOADER_WORDS + (_WINDOWS_LOADER_WORDS if is_for_windows else ())
+        return [text.lower() for text in sources if any(word in text for word in words)]
 
     def is_imported_at_start(self, extension: str) -> bool:
         """Whether the top package's `__init__.py` imports this extension module, come what may."""

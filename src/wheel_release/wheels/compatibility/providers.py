@@ -23,6 +23,11 @@ _WINDOWS_BY_NAME = re.compile(
     r"(?:api|ext)-ms-.*|libpypy.*|python-native\.dll|dxcore\.dll|ucrtbase\.dll"
     r"|(?:concrt|mfc|msvcp|msvcr|vcamp|vccorlib|vcomp|vcruntime)\d+u?(?:_\d|_[a-z_]+[^d])?\.dll"
 )
+_ALSO_IN_WINDOWS_10 = frozenset({
+    "bthprops.cpl", "combase.dll", "computecore.dll", "directml.dll", "icu.dll", "icuin.dll",
+    "icuuc.dll", "irprops.cpl", "projectedfslib.dll", "webauthn.dll", "winhvemulation.dll",
+    "winhvplatform.dll", "winspool.drv", "winsqlite3.dll",
+})  # fmt: skip
 _FILE_SUFFIX = re.compile(r"[-_.\d]*\.(?:so|dylib|dll|abi3|cpython-).*")
 _SHORTEST_STEM = 3
 
@@ -112,7 +117,7 @@ PLAIN_PROJECTS = frozenset({
 # A compiler's own runtime, or a name that a repair tool made for this one wheel.
 _PRIVATE_NAME = re.compile(
     r"lib(?:gcc_s_\w+|gfortran|quadmath|stdc\+\+|winpthread)-\d+\.dll|.+-[0-9a-f]{8,}\.(?:so|dll).*"
-    r"|(?:msvcp|vcruntime)\d+(?:_\d)?d\.dll|ucrtbased\.dll"
+    r"|(?:msvcp|vcruntime)\d+(?:_\d)?d\.dll|ucrtbased\.dll|python\d+t?_d\.dll"
 )
 
 
@@ -145,15 +150,20 @@ def namesake(library: str, projects: Iterable[str]) -> str | None:
 
 def companions(project: str, requirements: Iterable[str]) -> list[str]:
     """Requirements that exist to hold a project's libraries, as pyqt6-qt6 and libraft-cu12 do."""
-    return [name for name in requirements if name.startswith((f"{project}-", "lib"))]
+    return [name for name in requirements if _is_companion(project, name)]
+
+
+def _is_companion(project: str, requirement: str) -> bool:
+    if requirement.startswith("lib") and requirement.removeprefix("lib") in project:
+        return True
+    return requirement.startswith(f"{project}-")
 
 
 def is_system_library(platform: Platform, name: str) -> bool:
     """Whether every system that the tag promises has it."""
     key = library_key(name)
     if platform.family is Family.WINDOWS:
-        is_known_name = _WINDOWS_BY_NAME.fullmatch(key) or PYTHON_DLL.fullmatch(key)
-        return bool(is_known_name) or key in _windows_libraries()
+        return _is_part_of_windows(key if "." in key else f"{key}.dll")
     if platform.family is Family.MACOSX:
         if name.startswith("/"):
             return name.startswith(_MACOS_FOLDERS)
@@ -165,9 +175,15 @@ def is_system_library(platform: Platform, name: str) -> bool:
     return name in manylinux.system_libraries(platform)
 
 
+def _is_part_of_windows(dll: str) -> bool:
+    if PYTHON_DLL.fullmatch(dll):
+        return not dll.endswith("_d.dll")  # only a debug build of Python has that
+    return bool(_WINDOWS_BY_NAME.fullmatch(dll)) or dll in _windows_libraries()
+
+
 @cache
 def _windows_libraries() -> frozenset[str]:
     """delvewheel's lists for x86 go back to Windows 7. The one for arm64 adds what 10 has."""
     from delvewheel._dll_list import ignore_names
 
-    return frozenset().union(*ignore_names.values(), {"combase.dll"})
+    return frozenset().union(*ignore_names.values(), _ALSO_IN_WINDOWS_10)

@@ -49,6 +49,17 @@ class Search:
         inherited = () if has_runpath else self._inherited[path]
         return [*self._own_folders(path), *inherited]
 
+    def loaded_with(self, path: str) -> set[str]:
+        """The members that the loader brings into memory for this binary."""
+        loaded, waiting = {path}, [path]
+        while waiting:
+            user = waiting.pop()
+            libraries = (self.found.get((user, name)) for name in self._code[user].needed)
+            new = set(filter(None, libraries)) - loaded
+            loaded |= new
+            waiting += new
+        return loaded
+
     def _resolve(self, path: str) -> list[str]:
         """Returns the libraries that have gained folders, and so must be resolved again."""
         binary = self._code[path]

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from wheel_release.core import phrases
-from wheel_release.wheels.binaries import Binaries, Binary, Format, Role, abi_suffix, module_of
+from wheel_release.wheels.binaries import Binaries, Binary, Format, Role, module_of
 from wheel_release.wheels.binaries.elf import HOST_ARCHITECTURES
 from wheel_release.wheels.binaries.model import OsVersion, dotted
 from wheel_release.wheels.compatibility import manylinux
+from wheel_release.wheels.compatibility.module_suffixes import misnamed_modules
 from wheel_release.wheels.compatibility.platform import (
     FIRST_ARM_MACOS,
     OLDEST_MACOS,
@@ -27,15 +28,6 @@ from wheel_release.wheels.compatibility.usage import (
 from wheel_release.wheels.compatibility.violation import Problem, Violation
 
 _RETAG = "run retag-wheel --platform-tag auto"
-_SUFFIX_MACHINES = {
-    "-x86_64-linux": "x86_64",
-    "-aarch64-linux": "aarch64",
-    "-i386-linux": "i686",
-    "-arm-linux": "armv7l",
-    "-win32": "x86",
-    "-win_amd64": "amd64",
-    "-win_arm64": "arm64",
-}
 
 
 def platform_violations(platform: Platform, binaries: Binaries) -> Iterator[Violation]:
@@ -47,7 +39,7 @@ def platform_violations(platform: Platform, binaries: Binaries) -> Iterator[Viol
     for architecture in platform.architectures:
         yield from _unloadable(platform, architecture, code)
     code = runnable(platform, code)
-    yield from _misnamed(platform, code)
+    yield from misnamed_modules(platform, code)
     if platform.family is Family.MACOSX:
         yield from _newer_macos(platform, code)
     if platform.family is Family.MANYLINUX:
@@ -66,26 +58,6 @@ def _is_for_an_unknown_machine(platform: Platform, binaries: Binaries) -> bool:
         and HOST_ARCHITECTURES.isdisjoint(platform.architectures)
         and any(binary.architectures[0].startswith("machine-") for binary in binaries.values())
     )
-
-
-def _misnamed(platform: Platform, code: Binaries) -> Iterator[Violation]:
-    """A cross build may name its extension modules after the machine that built them."""
-    extensions = with_role(code, Role.EXTENSION)
-    findable = {module_of(path) for path in extensions if _name_fits(path, code[path])}
-    lost = [path for path in extensions if module_of(path) not in findable]
-    if lost:
-        yield Violation(
-            Problem.ARCHITECTURE,
-            f"Python on {platform.tag} does not find {phrases.some(lost)}, whose name is for "
-            "another architecture than its code. Give the cross build the target's EXT_SUFFIX.",
-        )
-
-
-def _name_fits(path: str, extension: Binary) -> bool:
-    for mark, machine in _SUFFIX_MACHINES.items():
-        if mark in abi_suffix(path):
-            return machine in extension.architectures
-    return True
 
 
 def _native_in_any(code: Binaries) -> Iterator[Violation]:

@@ -70,6 +70,8 @@ def _unreachable(linkage: Linkage, links: list[Link]) -> Iterator[Violation]:
     def is_certain(link: Link) -> bool:
         if linkage.native.loads_libraries or providers.provider_of(link.name):
             return False
+        if link.provider in linkage.found_by_any:  # the module that finds it may be imported first
+            return False
         # Whoever loads a wheel of libraries alone may load them in the right order.
         broken = linkage.usage.broken_by([link.binary])
         return any(linkage.code[path].role is not Role.LIBRARY for path in broken)
@@ -102,6 +104,12 @@ def _way_to(linkage: Linkage, link: Link) -> str:
     if linkage.platform.format is Format.MACH_O:
         wanted = posixpath.normpath(f"{relative}/{posixpath.basename(link.provider)}")
         return f"Run install_name_tool -change {link.name} @loader_path/{wanted}, and sign again"
+    if "/" in link.name:
+        return (
+            "A name with a slash is looked for in the current folder. Give the library a SONAME "
+            f"and link again, or run patchelf --replace-needed {link.name} "
+            f"{posixpath.basename(link.provider)}"
+        )
     if posixpath.basename(link.provider) != link.name:
         return f"Ship {link.provider} under the name {link.name}, in a folder on the search path"
     origin = "$ORIGIN" if relative == "." else f"$ORIGIN/{relative}"
@@ -140,8 +148,10 @@ def _may_be_provided(linkage: Linkage, link: Link) -> bool:
     has_extensions = bool(with_role(linkage.code, Role.EXTENSION))
     if has_extensions and linkage.native.loads_libraries:
         return True
-    required = (need for need in linkage.native.requirements if "extra ==" not in str(need.marker))
-    return any(need.name not in providers.PLAIN_PROJECTS for need in required)
+    every_requirement = (need.name for need in linkage.native.requirements)
+    if providers.companions(linkage.native.name.project, every_requirement):
+        return True
+    return not providers.PLAIN_PROJECTS.issuperset(linkage.native.required_projects)
 
 
 def _fatal(linkage: Linkage, unloadable: set[str]) -> set[str]:

@@ -36,6 +36,7 @@ _PTX_START = re.compile(
     rb"\s*\.version\s+[0-9.]+\s+\.target\s[\w, \t]{0,80}?\b(?:sm|compute)_([1-9][0-9]{1,2}[af]?)\b"
 )
 _PTX_DIRECTIVE = re.compile(rb"^[ \t]*\.(version|target|visible|entry|func|reg)\b", re.MULTILINE)
+_PTX_INSTRUCTION = re.compile(rb"^[ \t]*[a-z]+\.[a-z][\w.:]{1,120}[ \t]+[%\[{$]", re.MULTILINE)
 # Laser scans and PreTeXt documents are named *.ptx too.
 _OTHER_PTX_FORMAT = re.compile(rb"\A[0-9]+\r?\n[0-9]+\r?\n|<pretext\b|\bxml:id=")
 _COMPRESSED = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"\x04\x22\x4d\x18")
@@ -82,7 +83,7 @@ def ptx_target(path: str, reader: Readable) -> str | None:
         return f"compute_{start[1].decode()}"
     if path.lower().endswith(".ptx") and _OTHER_PTX_FORMAT.search(head):
         return None
-    if _PTX_DIRECTIVE.search(head):
+    if _PTX_DIRECTIVE.search(head) or _PTX_INSTRUCTION.search(head):
         raise UnknownLayoutError("is a piece or a template of PTX, with no version and target")
     if head.startswith(_COMPRESSED):
         raise UnknownLayoutError("is compressed")
