@@ -152,6 +152,7 @@ def test_missing_version_is_a_warning(project):
         (["v4.0", "other-v2.0", "demo-v1.0"], "demo-v"),
         (["test-v1.0", "test-v1.1", *(f"v2.{n}" for n in range(9))], "v"),
         (["demo-v1.0", *(f"other-v2.{n}" for n in range(9))], "demo-v"),
+        (["demo-v0.1", "v0.2", "v0.3"], "v"),
         (["1.0", *(f"release-2.{n}" for n in range(9))], "release-"),
     ],
 )

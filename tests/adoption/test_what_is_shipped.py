@@ -64,6 +64,21 @@ def test_another_workflow_that_publishes_on_those_tags_is_named(project, trigger
     assert [(finding["id"], finding["file"]) for finding in found] == expected
 
 
+def test_a_workflow_that_publishes_through_another_is_named(project):
+    project.write({".github/workflows/upload.yml": f"on: workflow_call\n{UPLOADS}"})
+    with_workflow(project, "on: push\njobs: {a: {uses: ./.github/workflows/upload.yml}}")
+    assert "old.yml" in project.init().message("other-workflow-publishes")
+
+
+def test_settings_of_cibuildwheel_that_are_not_carried_over_are_named(project):
+    step = (
+        "{uses: pypa/cibuildwheel@v3, with: {config-file: a.toml}, env: {CIBW_ARCHS: universal2}}"
+    )
+    result = with_workflow(project, f"on: push\njobs: {{a: {{steps: [{step}]}}}}").init("--kind=c")
+    assert "config file" in result.message("cibuildwheel-settings-left")
+    assert "universal2" in result.message("wheels-dropped")
+
+
 @pytest.mark.parametrize(
     "text",
     [

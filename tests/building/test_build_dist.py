@@ -187,7 +187,8 @@ def test_repair_bundles_all_but_the_excluded_and_the_gpu_driver(tmp_path):
     assert [name[:17] for name in contents(tmp_path / wheel) if "/lib" in name] == [
         "demo.libs/libmine"
     ]
-    assert run("check-dist", tmp_path / "dist")["errors"] == 0
+    assert run("check-dist", tmp_path / "dist", code=1).ids("error") == ["library-missing"]
+    assert run("check-dist", tmp_path / "dist", "--external", "libother.so")["errors"] == 0
 
 
 def test_the_repair_tools_of_other_systems_get_their_own_spelling():

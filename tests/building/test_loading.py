@@ -138,6 +138,22 @@ def test_a_library_may_be_loaded_first_and_a_hang_is_ended(tmp_path, monkeypatch
 
 
 @binaries.needs_linux
+def test_a_module_in_a_cycle_of_imports_need_not_load_first(tmp_path):
+    declarations = "void *PyImport_ImportModule(const char *);"
+    imports = 'if (!PyImport_ImportModule("demo.first")) return 0'
+    files = {
+        "demo/__init__.py": "",
+        "demo/first.py": "import sys\nassert 'demo.cli' in sys.modules, 'a cycle'",
+        "demo/cli.py": "import importlib\nmain = importlib.import_module('demo.second').__repr__",
+        "demo/api.py": "from . import second",
+        **extension("second", declarations=declarations, body=imports),
+    }
+    info = {"entry_points.txt": "[console_scripts]\ndemo = demo.cli:main\n"}
+    make_wheel(tmp_path / "dist", tag="py3-none-linux_x86_64", files=files, dist_info=info)
+    assert smoke(tmp_path).ids() == []
+
+
+@binaries.needs_linux
 def test_top_level_modules_may_need_the_driver_or_be_optional(tmp_path):
     files = {
         "demo/__init__.py": "from . import _video",

@@ -149,6 +149,21 @@ def test_a_nightly_needs_no_tag_and_a_pull_request_only_rehearses_it(tmp_path, p
     assert list(pypiserver.filenames("demo")) == ["demo-1.2.1.dev202311142213-py3-none-any.whl"]
 
 
+@pytest.mark.usefixtures("untested")
+def test_a_nightly_does_not_keep_the_commit_in_its_label(tmp_path):
+    from_git = DEMO["pyproject.toml"].replace("1.2.0", "1.2.1.dev3+g1a2b3c4.cu130")
+    commit(tmp_path, {"pyproject.toml": from_git, "demo/__init__.py": ""})
+    assert release(tmp_path, "--nightly")["version"] == "1.2.1.dev202311142213+cu130"
+
+
+def test_a_root_that_may_be_a_stub_is_not_released_unasked(tmp_path):
+    write(tmp_path, {"pyproject.toml": FLIT + STUB, "tests/__init__.py": ""})
+    write(tmp_path / "crates/demo-python", DEMO)
+    assert "., crates/demo-python" in release(tmp_path, code=2).message("package-ambiguous")
+    write(tmp_path, {"src/stub/__init__.py": ""})
+    assert run("init", cwd=tmp_path)["package-dir"] == "."
+
+
 STUB = '[project]\nname = "stub"\nversion = "0"\n[tool.uv.workspace]\nmembers = ["crates/*"]'
 
 

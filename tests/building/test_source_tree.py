@@ -113,7 +113,13 @@ def test_only_our_own_output_is_hidden(tmp_path):
     commit(tmp_path, PURE | {".gitignore": "wheelhouse"})
     for place in ("site", "docs", "public/whl/cu128"):
         run("publish-index", wheel, "--to", tmp_path / place)
-    mine = ["site/CNAME", "docs/index.html", "dist/app.js", "tests/test_it.py", "notes/index.html"]
+    mine = [
+        "site/robots.txt",
+        "docs/index.html",
+        "dist/app.js",
+        "tests/test_it.py",
+        "notes/index.html",
+    ]
     write(tmp_path, dict.fromkeys(mine, "mine"))
     for folder in ("dist", "tests/data"):
         make_wheel(tmp_path / folder)
@@ -121,6 +127,27 @@ def test_only_our_own_output_is_hidden(tmp_path):
     (tmp_path / "empty").mkdir()
     hidden = [f"dist/{WHEEL}", "docs/simple", "public", "site", "wheelhouse"]
     assert own_output(tmp_path, "dist") == hidden
+
+
+def test_a_wheel_that_the_build_takes_in_is_not_hidden(tmp_path):
+    make_wheel(write(tmp_path, PURE) / "prebuilt")
+    assert own_output(tmp_path) == ["prebuilt"]
+    write(tmp_path, {"MANIFEST.in": "graft prebuilt"})
+    assert own_output(tmp_path) == []
+
+
+def test_kernels_in_build_lib_are_not_left_out_unsaid(tmp_path):
+    write(tmp_path, PURE | {"build/lib/demo/__init__.py": "", "build/lib/demo/kernel.bin": "k"})
+    message = build(tmp_path, "--only", "wheel").message("build-folder-left-out")
+    assert "lacks build/lib/demo/kernel.bin." in message
+
+
+def test_an_index_that_is_set_aside_is_not_started_anew(tmp_path):
+    publish = ("publish-index", make_wheel(tmp_path), "--to", tmp_path / "site")
+    run(*publish)
+    with set_aside(tmp_path, [tmp_path / "site"]):
+        assert run(*publish, code=2).ids() == ["index-set-aside"]
+    assert run(*publish)["skipped"] == [WHEEL]
 
 
 def test_an_index_that_was_never_finished_is_hidden_too(tmp_path):
@@ -196,14 +223,23 @@ def test_a_file_that_is_written_during_the_build_joins_the_others(tmp_path):
 
 def test_untracked_secrets_stop_the_build_and_tracked_look_alikes_do_not(tmp_path):
     commit(tmp_path, PACK_ALL | {".env.example": "A=", "demo/test.pem": KEY.format("PRIVATE")})
-    write(tmp_path, {".env.sample": "A=", "public.pem": KEY.format("PUBLIC"), ".env/x.py": ""})
+    write(
+        tmp_path,
+        {
+            ".env.sample": "A=",
+            "demo/.npmrc": "fund=false",
+            "public.pem": KEY.format("PUBLIC"),
+            ".env/x.py": "",
+        },
+    )
     assert build(tmp_path, "--only", "sdist", "--output-dir", "sound").ids() == []
     secrets = {".envrc": "export A=1", ".pypirc": "", "demo/.env.local": "A=1"}
-    secrets["deploy"] = KEY.format("OPENSSH PRIVATE")
+    secrets |= dict.fromkeys(("deploy", "id_rsa.bak"), KEY.format("OPENSSH PRIVATE"))
+    secrets |= {".npmrc": "//host/:_authToken=abc", "prod.env": "A=1"}
     write(tmp_path, secrets | {".git/ignore": ".envrc"})
     git(tmp_path, "config", "core.excludesFile", ".git/ignore")
     message = build(tmp_path, "--only", "sdist", code=1).message("secret-packaged")
-    assert "secrets: .envrc, .pypirc, demo/.env.local, deploy." in message
+    assert "secrets: .envrc, .npmrc, .pypirc, demo/.env.local, deploy, id_rsa.bak, prod" in message
     assert not (tmp_path / "dist").exists()
 
 

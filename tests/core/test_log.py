@@ -21,6 +21,7 @@ def build_wheel(*arguments, **options):
     return build(*arguments, **options)
 """
 PASSED_ON = ["AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "GITHUB_TOKEN"]
+PASSED_ON += ["GH_ENTERPRISE_TOKEN", "UV_PUBLISH_TOKEN"]
 WITHHELD = ["ACTIONS_RUNTIME_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN", "TWINE_PASSWORD"]
 
 
@@ -55,6 +56,7 @@ def test_every_credential_is_masked_and_ours_are_withheld(build, tmp_path):
     env = {name: f"hunter{number}" for number, name in enumerate(PASSED_ON + WITHHELD)}
     env |= {
         "TWINE_REPOSITORY_URL": "https://me:hunter%40pw@127.0.0.1/",
+        "AWS_ENDPOINT_URL": "https://me:hunter-s3@127.0.0.1/",
         "PIP_EXTRA_INDEX_URL": "https://me:hunter-pip@127.0.0.1/",
         "COPY_OF_THE_PASSWORD": "hunter@pw",
         "GITHUB_STEP_SUMMARY": tmp_path / "summary",
@@ -67,4 +69,5 @@ def test_every_credential_is_masked_and_ours_are_withheld(build, tmp_path):
     for name in WITHHELD:
         assert f"seen {name}=" not in result.stderr
     assert "seen TWINE_REPOSITORY_URL=https://127.0.0.1/" in result.stderr
+    assert "seen AWS_ENDPOINT_URL=https://127.0.0.1/" in result.stderr
     assert "seen PIP_EXTRA_INDEX_URL=https://***@127.0.0.1/" in result.stderr

@@ -6,7 +6,7 @@ from packaging.version import Version
 from tests.support.cli import run
 from tests.support.dists import make_wheel
 from tests.support.projects import PROJECT, SETUPTOOLS, commit, git
-from wheel_release.project.versions.nightly import nightly_version
+from wheel_release.project.versions.nightly import nightly_version, variant_in
 
 STAMP = 202311142213  # the time of every commit in these tests, in UTC
 FROM_GIT = (
@@ -60,6 +60,25 @@ def test_a_place_counts_as_well_as_the_tags(tmp_path):
     assert run("nightly-version", "--compare-to", site, cwd=root)["version"].startswith("1.2.0.")
     run("publish-index", make_wheel(tmp_path, version="1.2.0+cu128"), "--to", site)
     assert run("nightly-version", "--compare-to", site, cwd=root)["version"].startswith("1.2.1.")
+
+
+def test_every_variant_of_a_site_counts(tmp_path):
+    root, site = project(tmp_path / "demo", "1.2.0"), tmp_path / "site/{local}"
+    run("publish-index", make_wheel(tmp_path, version="1.1.0"), "--to", site)
+    run("publish-index", make_wheel(tmp_path, version="1.2.0+cu128"), "--to", site)
+    assert run("nightly-version", "--compare-to", site, cwd=root)["version"].startswith("1.2.1.")
+
+
+@pytest.mark.parametrize(
+    ("label", "variant"),
+    [
+        *((label, "") for label in ("g1a2b3c4.d20260101", "12.g1a2b3c4.dirty", "git1a2b3c4")),
+        *((label, "cu130") for label in ("g1a2b3c4.cu130", "cu130.git.1a2b3c4", "cu130")),
+        ("rocm6.4", "rocm6.4"),
+    ],
+)
+def test_what_git_adds_to_a_label_is_told_from_the_variant(label, variant):
+    assert variant_in(Version(f"1.0+{label}")) == variant
 
 
 def test_a_nightly_of_a_later_commit_is_named(tmp_path):

@@ -130,3 +130,11 @@ def test_strip(tmp_path):
     (tmp_path / "lib.so").write_bytes(stripped)
     call = "import ctypes; assert ctypes.CDLL('./lib.so').answer() == 42"
     subprocess.run([sys.executable, "-c", call], cwd=tmp_path, check=True)
+
+
+def test_in_place_a_script_runs_again_only_once_it_is_edited(tmp_path):
+    wheel = make_wheel(tmp_path / "dist")
+    for word in ("a", "a", "b"):
+        (tmp_path / "edit.sh").write_text(f"printf {word} >> demo/log")
+        run("rewrite-wheel", "--in-place", "--exec", "sh {project}/edit.sh", cwd=tmp_path)
+    assert contents(wheel)["demo/log"] == b"ab"

@@ -78,6 +78,8 @@ def test_pins_move_below_their_release_and_lose_a_stripped_label(tmp_path):
     [
         ("demo/__init__.py", '__version__: str = "1.2.0"', True),
         ("demo/_version.py", "x = 1\r\n__version__ = version = '1.2.0+cpu'\r\n", True),
+        ("demo/version.py", '\ufeffVERSION = "1.2.0"\n__version__ = VERSION', True),
+        ("demo/__init__.py", '__version__ = (\n    "1.2.0"\n)', True),
         ("demo.py", "__version__ = '1.2'", True),
         ("demo/__init__.py", "__version__ = metadata.version('demo')", False),
         ("demo/_vendor/six/__init__.py", "__version__ = '1.16.0'", False),

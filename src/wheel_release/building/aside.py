@@ -12,7 +12,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from wheel_release.core import activity, phrases
-from wheel_release.core.findings import Finding, warning
+from wheel_release.core.findings import Finding, UsageError, warning
 
 # In the tree, since only there is a move sure to be a rename, and to outlast a reboot.
 ASIDE = ".wheel-release-aside"
@@ -49,6 +49,20 @@ def recover(root: Path) -> list[Finding]:
         f"kept: {names}. Take what you need, then delete {ASIDE}."
     )
     return [warning("files-left-aside", message)]
+
+
+def require_in_place(folder: Path) -> None:
+    """For a stage that would otherwise start this folder anew, without what it held."""
+    folder = folder.resolve()
+    for root in folder.parents:
+        for store in (root / ASIDE).glob(f"{_UNSEEN}/*/"):
+            moved = store / folder.relative_to(root)
+            if moved.is_dir() and any(moved.rglob("index.html")):
+                message = (
+                    f"A build in {root} has moved this index aside. Wait until it ends or, if it "
+                    "was killed, run build-dist there again, which puts the index back."
+                )
+                raise UsageError("index-set-aside", message, folder)
 
 
 def _move(path: Path, target: Path) -> bool:

@@ -73,8 +73,8 @@ class _Builder:
         self._findings = findings
         self._timestamp = reproducible.source_date(job.tree.checkout)
         self._variables = {"SOURCE_DATE_EPOCH": str(self._timestamp), "PYTHONHASHSEED": "0"}
-        leftovers = Leftovers(job.tree, [job.output_dir, *job.own_folders])
-        self._tree = Source(job.tree.root, self._variables, around_hooks=leftovers.hidden)
+        self._leftovers = Leftovers(job.tree, [job.output_dir, *job.own_folders])
+        self._tree = Source(job.tree.root, self._variables, around_hooks=self._leftovers.hidden)
 
     def build_all(self) -> Iterator[Path]:
         sdist = None
@@ -118,4 +118,6 @@ class _Builder:
         findings = reproducible.normalise_wheel(built, final, self._timestamp)
         self._findings += [replace(finding, file=built.name) for finding in findings]
         self._findings += review_contents(final, self._job.tree)
+        if self._job.only == "wheel":
+            self._findings += self._leftovers.left_out_of(final)
         return final

@@ -9,11 +9,13 @@ from wheel_release.building.aside import ASIDE, set_aside
 from wheel_release.building.own_output import find_own_output
 from wheel_release.building.source_tree import SourceTree
 from wheel_release.core import activity, phrases
+from wheel_release.core.findings import Finding, warning
+from wheel_release.wheels.wheel import Wheel
 
 _BUILD_FOLDERS = ("build/lib", "build/lib.*", "build/bdist.*", "build/temp.*", "build/scripts-*")
 # setuptools adds every file that an old SOURCES.txt names.
 _EGG_INFO = ("*.egg-info", "*/*.egg-info")
-_SETUPTOOLS_FILES = ("pyproject.toml", "setup.py", "setup.cfg", "MANIFEST.in")
+_BUILT_BY_SETUPTOOLS = (".py", ".pyc", ".so", ".pyd")
 
 
 class Leftovers:
@@ -42,6 +44,26 @@ class Leftovers:
                     with suppress(OSError):
                         build.rmdir()
 
+    def left_out_of(self, wheel: Path) -> list[Finding]:
+        """setuptools alone packs all of `build/lib`, so a script may put kernels there."""
+        packed = Wheel(wheel).files
+        left_out = []
+        for folder in self._work_folders():
+            is_packed_whole = (
+                folder.name.partition(".")[0] == "lib" and folder.suffix != ".egg-info"
+            )
+            for path in sorted(folder.glob("*/**/*")) if is_packed_whole else ():
+                is_data = path.is_file() and path.suffix not in _BUILT_BY_SETUPTOOLS
+                if is_data and path.relative_to(folder).as_posix() not in packed:
+                    left_out.append(path.relative_to(self._tree.root).as_posix())
+        if not left_out:
+            return []
+        message = (
+            f"It was built in a new build folder, and lacks {phrases.some(left_out, 5)}. If these "
+            "belong in it, put them in the package's own folder. Otherwise delete them."
+        )
+        return [warning("build-folder-left-out", message, wheel.name)]
+
     def _work_folders(self) -> list[Path]:
         """To another back end these are ordinary folders, which it may be told to pack."""
         if not self._tree.uses_setuptools:
@@ -61,6 +83,4 @@ class Leftovers:
         # CMake and make use build/lib too, for libraries that the build links or packs.
         if folder.name == "lib" and not any(folder.rglob("*.py")):
             return True
-        spelled = f"build/{folder.name}".encode()
-        settings = [self._tree.root / name for name in _SETUPTOOLS_FILES]
-        return any(spelled in path.read_bytes() for path in settings if path.is_file())
+        return self._tree.settings_name(f"build/{folder.name}")

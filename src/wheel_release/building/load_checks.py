@@ -43,6 +43,7 @@ class LoadChecks:
         self._file = file
         self._with_dependencies = with_dependencies
         self._loaded: set[str] = set()
+        self._loaded_by_scripts: set[str] = set()
         self._failed: list[str] = []
         self.passed: list[str] = []
 
@@ -113,6 +114,11 @@ class LoadChecks:
         for name, outcome in outcomes.items():
             if outcome.is_plain_library and not self._installed.import_graph.importers(name):
                 modules.remove(name)
+        with_others = self._loaded_by_scripts.union(*(outcome.modules for outcome in results))
+        for name in with_others & outcomes.keys():
+            # In a cycle of imports, only some modules can come first.
+            if outcomes[name].exception and not outcomes[name].lacks_something:
+                del outcomes[name]
         findings = [self._judge_extension(name, outcomes.get(name)) for name in modules]
         self._note_passes(findings, "extension module")
         yield from filter(None, findings)
@@ -127,6 +133,7 @@ class LoadChecks:
 
     def _load_script(self, script: Script) -> Finding | None:
         outcome = self._loader.load(script.module, script.attribute)
+        self._loaded_by_scripts.update(outcome.modules)
         if outcome.loaded:
             return None
         target = f"{script.module}:{script.attribute}"

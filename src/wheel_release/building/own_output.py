@@ -17,7 +17,10 @@ _PAGE_MARK = b"<!-- wheel-release: links -->"
 _OUR_TEMPORARY = re.compile(r"\.wheel-release(\.lock|\.json|-[0-9a-f]{8,}(\.partial)?)")
 _DISTRIBUTION = re.compile(r"(?P<file>.+\.(whl|tar\.gz))(\.metadata|\.sha256|\.\w+\.attestation)?")
 # What git, a file manager or a web host keeps in any folder.
-_HOUSEKEEPING = {".git", ".gitignore", ".nojekyll", ".DS_Store", "CNAME", "Thumbs.db"}
+_HOUSEKEEPING = {
+    *(".git", ".gitattributes", ".gitignore", ".DS_Store", "Thumbs.db"),
+    *(".nojekyll", "404.html", "CNAME", "_headers", "_redirects", "favicon.ico", "robots.txt"),
+}
 _NOT_SEARCHED = {ASIDE, ".git", "__pycache__", "node_modules", "site-packages"}
 # Enough for public/whl/cu128/simple/PROJECT, without walking all of a large tree.
 _DEEPEST_FOLDER = 5
@@ -67,11 +70,15 @@ class _Search:
         for entry in _entries(self._tree.root):
             contents = self._contents(entry, depth=1)
             holds_only_builds = contents.has_builds and not contents.has_other_files
-            if holds_only_builds and Path(entry).is_dir():
+            if holds_only_builds and Path(entry).is_dir() and not self._may_be_input(entry):
                 found.append(Path(entry))
             elif not entry.is_symlink() or contents.output == [Path(entry)]:
                 found += contents.output
         return found
+
+    def _may_be_input(self, folder: os.DirEntry[str]) -> bool:
+        """As when a back end repacks a wheel of the same project that was built beforehand."""
+        return folder.name != "dist" and self._tree.settings_name(folder.name)
 
     def _contents(self, entry: os.DirEntry[str], depth: int) -> _Contents:
         if _OUR_TEMPORARY.fullmatch(entry.name):

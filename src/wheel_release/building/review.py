@@ -20,13 +20,14 @@ from wheel_release.wheels.wheel import Wheel
 from wheel_release.wheels.zip_format import Member
 
 _SECRET_NAME = re.compile(
-    r"\.env(rc)?(\..+)?|\.pypirc|[._]netrc|\.git-credentials|\.pgpass|\.secrets"
+    r"\.env(rc)?(\..+)?|(prod|production|secrets?)\.env|\.pypirc|[._]netrc|\.git-credentials|\.pgpass|\.secrets"
     r"|id_(rsa|dsa|ecdsa|ed25519)(_sk)?|gha-creds-\w+\.json|.+\.(p12|pfx|ppk)"
 )
 _TEMPLATE_SUFFIXES = (".example", ".sample", ".template", ".dist", ".defaults")
 # A file with such a name may as well hold a certificate, so its content decides.
-_KEY_SUFFIXES = ("", ".pem", ".key", ".p8", ".asc")
+_KEY_SUFFIXES = ("", ".pem", ".key", ".p8", ".asc", ".txt", ".bak", ".old", ".orig")
 _PRIVATE_KEY = re.compile(rb"^-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----\r?$", re.MULTILINE)
+_NPM_TOKEN = re.compile(rb"_auth(Token)?\s*=\s*[^\s$]")
 _LARGEST_SECRET = 1 << 20
 _TEST_FOLDERS = {"test", "tests", "testing", "testdata", "fixtures", "examples"}
 
@@ -104,6 +105,9 @@ def _secret_in(packed: _Packed) -> bytes | None:
         return None
     if _SECRET_NAME.fullmatch(path.name) or path.match(".aws/credentials"):
         return packed.read()
+    if path.name == ".npmrc":
+        content = packed.read()
+        return content if _NPM_TOKEN.search(content) else None
     if path.suffix not in _KEY_SUFFIXES:
         return None
     content = packed.read()

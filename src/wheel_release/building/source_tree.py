@@ -1,5 +1,6 @@
 """The folder that is built, and which of its files git tracks."""
 
+import re
 from functools import cached_property
 from pathlib import Path
 
@@ -10,6 +11,11 @@ from wheel_release.project.build_settings import BuildSettings
 from wheel_release.project.git import Checkout
 from wheel_release.project.package import Package
 from wheel_release.system.user_files import require_folder
+
+_BUILD_FILES = (
+    *("pyproject.toml", "setup.py", "setup.cfg", "MANIFEST.in"),
+    *("hatch_build.py", "pdm_build.py", "CMakeLists.txt", "meson.build"),
+)
 
 
 class SourceTree:
@@ -37,6 +43,12 @@ class SourceTree:
         except StageError:
             return False
         return any("setuptools" in tool.lower() for tool in tools)
+
+    def settings_name(self, path: str) -> bool:
+        """Whether the build's own files spell out this path, which may then be an input."""
+        spelled = re.compile(rf"(?<![\w.-]){re.escape(path)}(?![\w-])".encode())
+        files = (self.root / name for name in _BUILD_FILES)
+        return any(spelled.search(file.read_bytes()) for file in files if file.is_file())
 
     @cached_property
     def tracked_files(self) -> set[Path] | None:

@@ -157,7 +157,7 @@ class Stage:
         for field in _input_fields(self.inputs_type()):
             first = by_name.setdefault(field.name, field)
             if replace(field, group=first.group) != first:
-                raise TypeError(f"{self.name} declares the input {field.name} in two ways")
+                raise TypeError(f"{self.name} has two inputs named {field.name!r}: rename one")
         return sorted(by_name.values(), key=lambda field: not field.option.positional)
 
     @cached_property

@@ -4,15 +4,20 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from urllib.parse import unquote
 
-# Builds may need these, for downloads and for caches such as sccache.
+# Builds may need some of these, for downloads and for caches such as sccache.
 _PASSED_ON = (
     "AWS_ACCESS_KEY_ID",
     "AWS_CONTAINER_AUTHORIZATION_TOKEN",
     "AWS_SECRET_ACCESS_KEY",
     "AWS_SECURITY_TOKEN",
     "AWS_SESSION_TOKEN",
+    "GH_ENTERPRISE_TOKEN",
     "GH_TOKEN",
+    "GITHUB_ENTERPRISE_TOKEN",
     "GITHUB_TOKEN",
+    "MATURIN_PYPI_TOKEN",
+    "UV_PUBLISH_PASSWORD",
+    "UV_PUBLISH_TOKEN",
 )
 _ONLY_OURS = (
     "ACTIONS_ID_TOKEN_REQUEST_TOKEN",
@@ -21,7 +26,14 @@ _ONLY_OURS = (
 )
 _WITHHELD_PREFIXES = ("INPUT_", "ACTIONS_ID_TOKEN_REQUEST_")
 # A login in PIP_INDEX_URL or a proxy's address stays, since the build's own pip needs it.
-_OUR_ADDRESSES = ("GITHUB_API_URL", "TWINE_REPOSITORY", "TWINE_REPOSITORY_URL")
+_OUR_ADDRESSES = (
+    "AWS_ENDPOINT_URL",
+    "AWS_ENDPOINT_URL_S3",
+    "GITHUB_API_URL",
+    "GITHUB_SERVER_URL",
+    "TWINE_REPOSITORY",
+    "TWINE_REPOSITORY_URL",
+)
 
 URL_LOGIN = re.compile(r"(?<=://)([^/\s]{1,4096})@")
 

@@ -13,7 +13,8 @@ from wheel_release.project.tags import DEFAULT_PREFIX, split_tag, tag_name
 
 # Projects often change between these two, and then the newest tag has the current habit.
 _PLAIN = {"", "v"}
-_RELEASES_TO_RETIRE = 5  # a prefix is out of use once another has had this many since
+# A prefix is out of use once another has had this many releases since, or more than it ever had.
+_RELEASES_TO_RETIRE = 5
 
 
 @dataclass(frozen=True)
@@ -67,13 +68,13 @@ def choose_prefix(given: str | None, tag: str | None, package: Package) -> Prefi
 def _series(newest_first: Iterable[str], package: Package) -> list[_Series]:
     found = []
     newer_releases: Counter[str] = Counter()
-    for tag in newest_first:
-        split = split_tag(tag)
-        if not split:
-            continue
+    splits = {tag: split for tag in newest_first if (split := split_tag(tag))}
+    all_releases = Counter(split.prefix for split in splits.values())
+    for tag, split in splits.items():
         if split.prefix not in newer_releases:
             is_own = _names_the_package(split.prefix, package)
-            successors = {p for p, count in newer_releases.items() if count >= _RELEASES_TO_RETIRE}
+            enough = min(_RELEASES_TO_RETIRE, all_releases[split.prefix] + 1)
+            successors = {prefix for prefix, count in newer_releases.items() if count >= enough}
             if is_own:
                 successors &= _PLAIN  # other packages of the repository may just be busier
             found.append(_Series(split.prefix, tag, is_own, is_retired=bool(successors)))

@@ -1,6 +1,7 @@
 """Finds the package in a project's folders."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from wheel_release.core import phrases
@@ -53,6 +54,9 @@ def package_to_release(given: Path | None) -> Package:
 
 def _at_most_one(project_dir: Path, remedy: str) -> Package | None:
     packages = list(_packages(project_dir, _DEEPEST))
+    if packages and packages[0].folder == project_dir and _may_be_a_stub(packages[0]):
+        with suppress(UsageError):  # a folder below may hold a template, or a broken sample
+            packages += _packages_below(project_dir, _DEEPEST)
     if len(packages) > 1:
         folders = (package.folder.relative_to(project_dir).as_posix() for package in packages)
         message = f"There are {len(packages)} packages here: {phrases.some(folders, 30)}. {remedy}"
@@ -65,8 +69,27 @@ def _packages(folder: Path, depth: int) -> Iterator[Package]:
     if package.is_buildable:
         yield package
     elif depth:
-        for child in sorted(filter(_may_hold_package, folder.iterdir())):
-            yield from _packages(child, depth - 1)
+        yield from _packages_below(folder, depth)
+
+
+def _packages_below(folder: Path, depth: int) -> Iterator[Package]:
+    for child in sorted(filter(_may_hold_package, folder.iterdir())):
+        yield from _packages(child, depth - 1)
+
+
+def _may_be_a_stub(package: Package) -> bool:
+    """A workspace's root may describe a package that has no code, and is not the one to release."""
+    if package.language != "pure" or package.setup_py_path.is_file():
+        return False
+    module = package.name.lower().replace("-", "_").partition(".")[0]
+    code = ("*/__init__.py", "src/**/*.py", f"{module}.py", f"{module}/**/*.py", f"*/{module}/*.py")
+    files = (file for pattern in code for file in package.folder.glob(pattern))
+    return bool(module) and not any(_is_own_code(file, package.folder) for file in files)
+
+
+def _is_own_code(file: Path, root: Path) -> bool:
+    top = root / file.relative_to(root).parts[0]
+    return top == file or (_may_hold_package(top) and not Package(top).is_buildable)
 
 
 def _may_hold_package(path: Path) -> bool:

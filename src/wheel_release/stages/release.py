@@ -20,6 +20,7 @@ from wheel_release.project import search
 from wheel_release.project.package import Package
 from wheel_release.project.prefixes import choose_prefix
 from wheel_release.project.tags import DEFAULT_PREFIX, given_or_pushed_tag
+from wheel_release.project.versions.nightly import variant_in
 from wheel_release.remotes.destination import Destination, Request
 from wheel_release.stages import (
     build_dist,
@@ -190,6 +191,8 @@ class _Release:
             return self._build(package_dir, final)
         with tempfile.TemporaryDirectory(prefix="wheel-release-") as scratch:
             files = self._build(package_dir, Path(scratch, "built"))
+            if self._inputs.nightly:
+                edits = _without_commit_label(edits, DistName.of(files[-1]).version)
             if edits.requested:
                 files = self._rewrite(files, edits, Path(scratch, "edited") if retags else final)
             if retags:
@@ -283,6 +286,14 @@ def _with_nightly_settings(inputs: Inputs) -> Inputs:
         build=replace(inputs.build, only="wheel"),
         destinations=tuple(destination.for_nightly() for destination in inputs.destinations),
     )
+
+
+def _without_commit_label(edits: rewrite_wheel.Edits, built: Version) -> rewrite_wheel.Edits:
+    """PyPI refuses `+g1a2b3c4`, and `{local}` would give each commit an index of its own."""
+    variant = variant_in(built)
+    if edits.set_local or edits.strip_local or variant == (built.local or ""):
+        return edits
+    return replace(edits, set_local=variant or None, strip_local=not variant)
 
 
 def _named(files: Sequence[Path]) -> tuple[str, ...]:

@@ -1,3 +1,4 @@
+import re
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,7 @@ from wheel_release.core.findings import Finding, UsageError, stop_on_errors
 from wheel_release.core.results import Result
 from wheel_release.stages.options import DEFAULT_FILES, Files
 from wheel_release.stages.options.editing import OutputOptions
-from wheel_release.system.files import is_wheel
+from wheel_release.system.files import is_wheel, sha256_of
 from wheel_release.system.user_files import read_text
 from wheel_release.wheels.editing import rewrite
 from wheel_release.wheels.editing.batch import Batch, Writer
@@ -101,7 +102,14 @@ def run(inputs: Inputs) -> Result[Outputs]:
 def _request(edits: Edits) -> str:
     """All that decides the output."""
     recipe = read_text(edits.patch) if edits.patch else ""
-    return repr((replace(edits, patch=None, no_verify=False), recipe))
+    return repr((replace(edits, patch=None, no_verify=False), recipe, _scripts_in(edits.exec)))
+
+
+def _scripts_in(command: str | None) -> list[str]:
+    """Their hashes, so that an edited script is run on wheels that its old text has changed."""
+    words = re.findall(r"""[^\s'";&|]+\.(?:sh|bash|py|ps1|bat|cmd)\b""", command or "")
+    paths = (Path(word.replace("{project}", ".")) for word in words)
+    return [sha256_of(path) for path in paths if path.is_file()]
 
 
 # Here and below, the module of an edit is imported when it is used, so that the others start fast.

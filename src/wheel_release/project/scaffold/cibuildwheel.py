@@ -40,6 +40,7 @@ class Cibuildwheel:
         self._table = table if isinstance(table, dict) else {}
         self._variables: dict[str, set[str]] = defaultdict(set)
         self._is_run = False
+        self.names_config_file = False
         self.action = ""  # as the project pins it today
         for workflow in workflows:
             for key, text in settings_of(workflow.build_jobs):
@@ -50,6 +51,8 @@ class Cibuildwheel:
             self._variables[key].add(text)
         if key in ("uses", "run") and "cibuildwheel" in text:
             self._is_run = True
+        if key == "config-file" or (key == "run" and "cibuildwheel" in text and "--config" in text):
+            self.names_config_file = True
         if key == "uses" and _ACTION.fullmatch(text):
             self.action = text
 

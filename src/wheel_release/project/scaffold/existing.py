@@ -1,7 +1,7 @@
 """What a repository's workflows already do, as far as their text tells."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,8 +38,12 @@ class ExistingWorkflow:
         building = [job for job in every if _BUILDS_WHEELS.search(text_of(job))]
         return [[{"env": self.document.get("env")}, job] for job in building]
 
-    def publishes_on(self, tag: str) -> bool:
-        return bool(_PUBLISHES.search(text_of(self.document))) and self._runs_on(tag)
+    def publishes_on(self, tag: str, others: Iterable["ExistingWorkflow"]) -> bool:
+        """By itself, or through one of the others that it calls."""
+        text = text_of(self.document)
+        called = [each for each in others if f"./{WORKFLOWS.as_posix()}/{each.path.name}" in text]
+        texts = [text, *(text_of(each.document) for each in called)]
+        return any(map(_PUBLISHES.search, texts)) and self._runs_on(tag)
 
     def _runs_on(self, tag: str) -> bool:
         triggers = self.document.get("on")

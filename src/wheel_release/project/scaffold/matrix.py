@@ -121,3 +121,15 @@ def _left_behind(cibuildwheel: Cibuildwheel) -> Iterator[Finding]:
             "that was not copied. Move the setting to [tool.cibuildwheel], or copy it yourself."
         )
         yield warning("cibuildwheel-settings-left", message)
+    if cibuildwheel.names_config_file:
+        message = (
+            "Today's workflow gives cibuildwheel a config file, and the new one does not. Move "
+            "its settings to [tool.cibuildwheel], or name the file in the new workflow too."
+        )
+        yield warning("cibuildwheel-settings-left", message)
+    if "universal2" in cibuildwheel.archs:
+        message = (
+            "The project ships universal2 wheels, and this workflow builds one for each processor. "
+            "To keep them, set `archs: universal2` on one macOS runner, and remove the other."
+        )
+        yield warning("wheels-dropped", message)

@@ -66,7 +66,8 @@ class Survey:
     def other_publishers(self, prefix: str, ours: Path) -> Iterator[Finding]:
         tag = f"{prefix}{self.versions.version or '1.2.3'}"
         for workflow in self._workflows:
-            if workflow.path.resolve() != ours.resolve() and workflow.publishes_on(tag):
+            is_ours = workflow.path.resolve() == ours.resolve()
+            if not is_ours and workflow.publishes_on(tag, self._workflows):
                 message = (
                     f"{workflow.path.name} seems to publish too when {tag} is released, so the two "
                     "would race. Remove its upload. PyPI ties a trusted publisher to the "

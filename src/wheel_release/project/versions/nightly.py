@@ -1,5 +1,6 @@
 """A nightly's version: `NEXT.devYYYYMMDDHHMM`, from the time of HEAD's commit."""
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -13,6 +14,10 @@ from wheel_release.project.tags import split_tag
 
 _STAMP_FORMAT = "%Y%m%d%H%M"
 _LARGEST_STAMP = 9999_12_31_23_59
+# The distance from a tag, the commit, and the marks of a dirty tree.
+_FROM_GIT = re.compile(
+    r"(?:^|\.)(?:(?:\d+\.|untagged\.)*(?:git\.?|g)?[0-9a-f]{7,40}|dirty)(?=\.|$)"
+)
 _FIRST_VERSION = Version("0.0.1")  # below whatever the first release may be called
 
 
@@ -85,3 +90,8 @@ def _shallow_clone_findings(known: Collection[Version]) -> Iterator[Finding]:
         raise UsageError("nightly-history-missing", f"{message} {remedy}")
     message = f"This clone is shallow, and may lack the tag of a release after {max(releases)}."
     yield warning("nightly-history-shallow", f"{message} {remedy}")
+
+
+def variant_in(built: Version) -> str:
+    """A built version's local label, less what tools such as setuptools-scm took from git."""
+    return _FROM_GIT.sub("", built.local or "").strip(".")

@@ -1,5 +1,6 @@
 """Puts another version on built wheels, and moves the pins between them."""
 
+import codecs
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -20,7 +21,11 @@ from wheel_release.wheels.wheel import Wheel
 
 _SPECIFIERS = re.compile(r"[<>=!~][^;)]*[^;)\s]")
 # setuptools-scm writes `__version__ = version = '1.2.0'`.
-_VERSION_LITERAL = re.compile(rb"""^\s{0,16}__version__\b[^'"\n]{0,40}['"]([^'"\n]+)['"]""", re.M)
+_VERSION_LITERAL = re.compile(
+    rb"""^[ \t]{0,16}(?:\w{1,40} *= *)?(?:__version__|version|VERSION)\b"""
+    rb"""[^'"\n]{0,40}(?:\n *)?['"]([^'"\n]+)['"]""",
+    re.MULTILINE,
+)
 _VERSION_MODULE = re.compile(r"(?:^|/)(?:__init__|\w*(?:version|about|meta)\w*)\.py$|^\w+\.py$")
 _DEEPEST_VERSION_MODULE = 3  # deeper ones are vendored
 _LARGEST_VERSION_MODULE = 1 << 20
@@ -134,7 +139,8 @@ def _version_left_behind(output: Path, old: Version) -> list[Finding]:
     stale = []
     for path, member in wheel.files.items():
         if _may_state_version(path) and member.size <= _LARGEST_VERSION_MODULE:
-            literals = _VERSION_LITERAL.findall(b"".join(wheel.chunks(member)))
+            source = b"".join(wheel.chunks(member)).removeprefix(codecs.BOM_UTF8)
+            literals = _VERSION_LITERAL.findall(source)
             if any(_is_version(literal, old) for literal in literals):
                 stale.append(path)
     if not stale:
