@@ -83,8 +83,9 @@ def bench(arguments: Sequence[str]) -> None:
 
 
 def generate(arguments: Sequence[str]) -> None:
-    install(RUNTIME_LOCK)
+    install(DEVELOPMENT_LOCK)
     call("tools.generate", *arguments)
+    call("tests.compatibility.test_interface")
 
 
 def lock(arguments: Sequence[str]) -> None:

@@ -215,3 +215,42 @@ def test_the_acl_goes_with_all_that_is_published_and_pruned(bucket, proxy, dist)
     bucket.run("prune-index", "--from", bucket.address, "--keep=1", *options, env=proxy.env)
 
     assert {acl for method, acl in seen if method == "PUT"} == {"public-read"}
+
+
+def test_one_variants_index_is_not_offered_for_another(folder, dist):
+    folder.write("whl/cu129/demo/index.html", foreign_page("sglang", STABLE))
+    refusal = publish(folder, "whl", make_wheel(dist, version="1.2+cu130"), code=2)
+
+    assert "Add /{local} to --to and pass --subdir . " in refusal.message("index-layout")
+    assert publish(folder, "whl/{local}", dist, "--subdir", ".").ids() == []
+
+
+@pytest.mark.parametrize(("to", "subdir"), [("{local}", "simple"), ("{local}", "."), ("", "a/b")])
+def test_a_site_of_any_layout_is_collected_from_as_an_index(place, dist, out, to, subdir):
+    wheels = [make_wheel(dist, version=version) for version in ("1.0+cpu", "1.1+cpu", "1.1+cu130")]
+    where = (f"{place.address}/{to}", "--subdir", subdir)
+    for wheel in wheels:
+        place.run("publish-index", wheel, "--to", *where)
+    place.run("prune-index", "--from", *where, "--yank", "demo==1.0")
+
+    assert place.collect(out).ids() == []
+    assert sorted(path.name for path in out.iterdir()) == [wheel.name for wheel in wheels[1:]]
+
+
+def test_a_dev_version_replaces_a_link_that_has_no_hash(folder, dist):
+    folder.write(PAGE, f'<a href="https://x.invalid/{NIGHTLY}">{NIGHTLY}</a>')
+    make_wheel(dist, version="1.1.dev1+cu129")
+
+    assert folder.publish(dist, code=1).ids() == ["index-hash-unknown"]
+    assert folder.publish(dist, "--replace")["uploaded"] == [NIGHTLY]
+    assert b"x.invalid" not in folder.read(PAGE)
+
+
+def test_a_link_under_another_base_url_is_named(folder, dist):
+    make_wheel(dist)
+    for _ in range(2):
+        assert folder.publish(dist, "--base-url", "https://x.invalid/wrong").ids() == []
+
+    result = folder.publish(dist, "--base-url", "https://x.invalid/right")
+
+    assert "stays https://x.invalid/wrong/demo-" in result.message("index-link-elsewhere")

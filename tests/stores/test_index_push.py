@@ -102,6 +102,15 @@ def test_only_what_was_written_is_pushed_and_the_users_changes_stay(remote, site
     assert len(remote.subjects()) == 2
 
 
+def test_a_rule_that_calls_every_file_text_does_not_change_a_wheel(remote, site, dist):
+    (site / ".git/info/attributes").write_text("* text eol=lf\n")
+    wheel = make_wheel(dist, files={"demo/a.py": "a\r\n"}, stored=["demo/a.py"])
+
+    publish(site, wheel)
+
+    assert remote.read(f"simple/demo/{wheel.name}") == wheel.read_bytes()
+
+
 def test_a_commit_of_the_users_is_neither_pushed_nor_lost(remote, site, dist):
     git(site, *AUTHOR, "commit", "--allow-empty", "-m", "Mine")
 

@@ -93,6 +93,14 @@ def test_a_yanked_file_is_a_warning(folder, dist):
     assert verify(dist, f"{folder.url}/simple/").ids("warning") == ["verify-yanked"]
 
 
+def test_a_page_that_states_other_pythons_is_a_warning(folder, dist):
+    folder.publish(make_wheel(dist, headers=["Requires-Python: >=3.9, <4"]))
+    assert verify(dist, f"{folder.url}/simple/").ids() == []
+    edit_page(folder, b"3.9", b"3.13")
+
+    assert verify(dist, f"{folder.url}/simple/").ids("warning") == ["verify-python-differs"]
+
+
 @pytest.fixture
 def cdn(folder):
     """Another host, which sends every reader on to the site."""

@@ -11,7 +11,9 @@ from packaging.version import Version
 from wheel_release.core.findings import UsageError
 from wheel_release.remotes.addresses import is_file_url, path_of_file_url, split_login
 from wheel_release.remotes.place import Place, valid_files
+from wheel_release.remotes.static_index.nested import NestedIndexes
 from wheel_release.remotes.static_index.place import IndexPlace, find_subdir
+from wheel_release.remotes.static_index.variants import LOCAL, common_folder
 from wheel_release.remotes.stores.folder import FolderStore, sole_writer
 from wheel_release.remotes.stores.staging import StagingArea
 from wheel_release.remotes.stores.store import Store
@@ -49,7 +51,9 @@ def open_place(address: str) -> Place:
     if not is_folder(address) and not url.lower().startswith("s3:"):
         # The address is not repeated, as it may hold a password.
         raise UsageError("place-invalid", f"This kind of address is not known. Give {ANY_PLACE}.")
-    with open_store(address, writing=False) as store:
+    with open_store(common_folder(address), writing=False) as store:
+        if LOCAL in address:
+            return _nested_indexes_or_area(store)
         return _place_in(store)
 
 
@@ -103,10 +107,18 @@ def _place_at_file_url(url: str) -> Place:
 
 def _place_in(store: Store) -> Place:
     area = StagingArea(store)
-    subdir = find_subdir(store)
-    if subdir is None or area.has_staged_files():
+    if area.has_staged_files():
         return area
-    return IndexPlace(store, subdir)
+    subdir = find_subdir(store)
+    return IndexPlace(store, subdir) if subdir else _nested_indexes_or_area(store)
+
+
+def _nested_indexes_or_area(store: Store) -> Place:
+    """Read as loose files, an index would give up its yanked ones, and lose its hashes."""
+    area = StagingArea(store)
+    nested = NestedIndexes.find(store, area.other_files())
+    files = (file for project in area.projects() for file in area.files(project))
+    return nested if nested and all(map(nested.holds, files)) else area
 
 
 def _folder_store(address: str, *, record_hashes: bool) -> FolderStore:

@@ -85,6 +85,7 @@ def _file_findings(
         fault = _content_fault(index, file, link) or _metadata_fault(index, file, link)
         if fault:
             yield fault
+        yield from _python_findings(file, link)
     if links and all(link.yanked for link in links):
         message = "It is yanked, so only an exact pin installs it. Check that this is meant."
         yield warning("verify-yanked", message, file.path)
@@ -103,6 +104,21 @@ def _content_fault(index: SimpleIndex, file: Distribution, link: Link) -> Findin
     if served != file.sha256:
         return _other_bytes(file, f"Its link serves SHA-256 {served}")
     return None
+
+
+def _python_findings(file: Distribution, link: Link) -> Iterator[Finding]:
+    """Installers choose by the page's Requires-Python, before they read the file's."""
+    stated = link.attributes.get("data-requires-python")
+    if stated and _clauses(stated) != _clauses(file.requires_python or ""):
+        message = (
+            f"The page offers it to Python {stated}, and the file is for "
+            f"{file.requires_python or 'any'}. Correct the link's data-requires-python."
+        )
+        yield warning("verify-python-differs", message, file.path)
+
+
+def _clauses(specifiers: str) -> set[str]:
+    return set("".join(specifiers.split()).split(",")) - {""}
 
 
 def _other_bytes(file: Distribution, cause: str) -> Finding:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Annotated
 from urllib.parse import quote
 
+from wheel_release.building.aside import require_in_place
 from wheel_release.checks.gate import GATE_LIBRARIES, GateOptions, publish_if_sound
 from wheel_release.core.declarations import Option, Output
 from wheel_release.core.findings import Finding, UsageError
@@ -101,6 +102,8 @@ class Index(Destination[Outputs]):
 
     @contextmanager
     def plan(self, request: Request) -> Iterator[Publish[Outputs]]:
+        for folder in self.local_folders():
+            require_in_place(folder)
         with open_site(self.to, writing=not request.dry_run, push=self.push, acl=self.acl) as site:
             layout = Layout(self.subdir, self.public_url, self.base_url)
             publisher = Publisher(site, layout, replace=self.replace)

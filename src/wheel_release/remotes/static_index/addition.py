@@ -8,11 +8,11 @@ import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from wheel_release.core import activity, phrases
 from wheel_release.core.activity import Advance
-from wheel_release.core.findings import ReleaseError, ServiceError, StageError
+from wheel_release.core.findings import Finding, ReleaseError, ServiceError, StageError, warning
 from wheel_release.remotes.plan import conflict
 from wheel_release.remotes.simple_page import Link
 from wheel_release.remotes.static_index.journal import Pending
@@ -45,7 +45,7 @@ class Addition:
         self.before = self.folder.read(to_add=[self._plain_link(file) for file in files])
         self._hashes: Hashes = {}
 
-    def published_hash(self, file: Distribution) -> str | None:
+    def published_hash(self, file: Distribution, *, may_replace: bool) -> str | None:
         """None while users cannot get a file of this name, and nothing stands in its way."""
         name = file.name.file_name
         hashes = [] if self._is_leftover(name) else [self._stored_hash(self._own(name))]
@@ -53,6 +53,8 @@ class Addition:
         for link in self._links(file):
             target = self.index.name_in_store(self.folder, link)
             if not target and not link.sha256:
+                if may_replace:
+                    return "unknown"
                 raise self._hash_unknown(file)
             served = self._stored_hash(target) if target else link.sha256
             hashes += [link.sha256, served]
@@ -61,6 +63,20 @@ class Addition:
             if published not in (None, file.sha256):
                 return published
         return file.sha256 if is_live else None
+
+    def links_elsewhere(self) -> list[Finding]:
+        """A link stays as it is, even if an earlier run's --base-url was wrong."""
+        found = []
+        for file in self.files:
+            same = [link.href for link in self._links(file) if link.sha256 == file.sha256]
+            wanted = self._plain_link(file).href
+            if self._base_url and same and unquote(wanted) not in map(unquote, same):
+                message = (
+                    f"It is listed already, and its link stays {same[0].partition('#')[0]}. If "
+                    f"that is wrong, correct it in {self._store.label}/{self.folder.page.name}."
+                )
+                found.append(warning("index-link-elsewhere", message, file.path))
+        return found
 
     def put(self, replaced: set[Distribution], on_live: OnLive) -> None:
         outdated = [file for file in self.files if file in replaced or self._is_outdated(file)]

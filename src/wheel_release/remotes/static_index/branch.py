@@ -19,6 +19,7 @@ from wheel_release.remotes import retries
 from wheel_release.remotes.static_index.project import METADATA_SUFFIX
 from wheel_release.remotes.static_index.repository import Repository
 from wheel_release.remotes.stores.folder import FolderStore
+from wheel_release.system.files import DISTRIBUTION_SUFFIXES
 from wheel_release.system.process import Finished
 
 _PUSH_ATTEMPTS = 30
@@ -138,7 +139,10 @@ class Branch:
         # Many a .gitignore names *.whl.
         self._in_scratch("add", "--force", f"--pathspec-from-file={names}", "--pathspec-file-nul")
         for name in changed:
-            if name.endswith(METADATA_SUFFIX) and (self._tree / name).exists():
+            if (
+                name.endswith((*DISTRIBUTION_SUFFIXES, METADATA_SUFFIX))
+                and (self._tree / name).exists()
+            ):
                 self._add_verbatim(name)
         parent = ("-p", self.tip) if self.tip else ()
         tree = self._in_scratch("write-tree")
@@ -147,8 +151,8 @@ class Branch:
         )
 
     def _add_verbatim(self, name: str) -> None:
-        """Installers check a metadata file's hash, so `text=auto` must not change its CRLF."""
-        if b"\r" in (self._tree / name).read_bytes():
+        """Installers check hashes, so `text` must not change a CRLF. Git LFS does no harm."""
+        if not self._in_scratch("check-attr", "filter", "--", name).endswith(": lfs"):
             blob = self._in_scratch("hash-object", "-w", "--no-filters", "--", name)
             self._in_scratch("update-index", "--cacheinfo", "100644", blob, name)
 

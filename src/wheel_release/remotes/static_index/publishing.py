@@ -9,7 +9,7 @@ from wheel_release.core import phrases
 from wheel_release.core.findings import Finding
 from wheel_release.remotes.delivery import Delivery
 from wheel_release.remotes.place import WritablePlace
-from wheel_release.remotes.plan import UploadPlan, make_plan, one_of_each_name
+from wheel_release.remotes.plan import UploadPlan, is_replaceable, make_plan, one_of_each_name
 from wheel_release.remotes.simple_page import Link
 from wheel_release.remotes.static_index.addition import Addition, OnLive
 from wheel_release.remotes.static_index.page import IndexPage
@@ -47,7 +47,8 @@ class Publisher(WritablePlace):
             self._plan_index(index, by_label[label])
 
         def published_hash(file: Distribution) -> str | None:
-            return self._additions[file].published_hash(file)
+            may_replace = self._replace and is_replaceable(file)
+            return self._additions[file].published_hash(file, may_replace=may_replace)
 
         where = phrases.some(index.label for index in self.projects)
         return make_plan(files, published_hash, where, replace=self._replace)
@@ -86,6 +87,7 @@ class Publisher(WritablePlace):
             addition = Addition(index, own, self._layout.base_url)
             self._additions |= dict.fromkeys(own, addition)
             self.warnings += picking_warnings(own, addition.before.links, index.label)
+            self.warnings += addition.links_elsewhere()
         for page in pages_of(index.store, index.root):
             page.read(to_add=[_project_link(project) for project in by_project])
 

@@ -74,6 +74,11 @@ class Site:
             remedy = f"This starts a second. To add to the first, pass --subdir {found} instead."
             return [warning("index-second", f"{cause} {remedy}", store.label)]
         remedy = f"Pass --subdir {found} to add to it, or --subdir {wanted} to start a second."
+        if found and _is_a_variant(store, found):
+            remedy = (
+                f"That is one variant's. Add /{LOCAL} to --to and pass --subdir {NO_SUBDIR} to "
+                f"send each file to its own, or pass --subdir {wanted} to start a second."
+            )
         raise UsageError("index-layout", f"{cause} {remedy}", store.label)
 
     def change(self, work: Callable[[], Value], describe: Callable[[Value], str]) -> Value:
@@ -128,3 +133,9 @@ def check_site(address: str, *, push: bool, acl: str | None) -> None:
 def _other_subdir(store: Store) -> str | None:
     folders = store.contents().folders[:MOST_FOLDERS_PROBED]
     return next((name for name in folders if IndexPlace(store, name).has_pages()), None)
+
+
+def _is_a_variant(store: Store, subdir: str) -> bool:
+    index = IndexPlace(store, subdir)
+    files = (file for project in index.projects() for file in index.files(project))
+    return any(variants.label_of(file.name) == subdir for file in files)
