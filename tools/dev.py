@@ -18,6 +18,7 @@ import os
 import re
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import venv
 from collections.abc import Callable, Sequence
@@ -40,6 +41,12 @@ RESOLVE = (
 # twine reaches these through keyring, but a runner has no desktop keyring to open, and they would
 # bring cryptography into every job that uploads with a token.
 DESKTOP_KEYRING = ("secretstorage", "jeepney")
+# These run none of our code, and the tests start them so often that measuring them takes minutes.
+OTHER_TOOLS = {"auditwheel", "build", "pip", "pypiserver", "twine", "uv", "venv"}
+UNMEASURED = (
+    f"import os, sys; {OTHER_TOOLS}.isdisjoint(sys.orig_argv[:8])"
+    " or os.environ.pop('COVERAGE_PROCESS_CONFIG', None)\n"
+)
 
 
 def test(arguments: Sequence[str]) -> None:
@@ -49,6 +56,9 @@ def test(arguments: Sequence[str]) -> None:
 
 def cover(arguments: Sequence[str]) -> None:
     prepare_for_tests()
+    site_packages = Path(sysconfig.get_path("purelib", "venv", {"base": str(VENV)}))
+    # Named so that Python reads it before coverage's own .pth file.
+    (site_packages / "a0_unmeasured.pth").write_text(UNMEASURED)
     call("coverage", "erase")
     call("coverage", "run", "--module", *PYTEST, *arguments)
     call("coverage", "combine", "--quiet")

@@ -111,6 +111,7 @@ def misplaced_python(tmp_path):
     return python
 
 
+@searches_posix_folders
 def test_a_fetched_python_gets_its_lib_and_the_build_does_not(
     job, no_python_on_path, misplaced_python
 ):

@@ -20,7 +20,7 @@ CASES = [
     Case("description-unrenderable", "a title and no text", wheel(headers=[RST], description="Demo\n====\n")),
     Case("description-unrenderable", "a title and no text", wheel(headers=[RST], description="Demo\n====\n\nMore\n----\n")),
     warns("description-missing", "readme", wheel(description=" \n"), ("--target", "private")),
-    warns("description-missing", "readme", wheel(headers=["Description-Content-Type: text/plain"], description=" \n")),
+    warns("description-missing", "readme", wheel(headers=["Description-Content-Type: text/plain"], description=" \n"), ("--target", "pypi")),
 ]
 
 SOUND = {

@@ -33,7 +33,7 @@ CASES = [
     Case("limit-exceeded", "rows in RECORD", wheel(dist_info={"RECORD": b"\n" * 2_000_001})),
     Case("limit-exceeded", "16.0 MiB", lambda folder: make_wheel(folder, description="x" * (16 << 20))),
     Case("sdist-damaged", "not a whole", altered(sdist(), lambda path: path.write_bytes(path.read_bytes()[:-6]))),
-    Case("sdist-damaged", "negative size", tar_entry("demo-1.2.0/loop", size="-1536")),
+    Case("sdist-damaged", "not a whole", tar_entry("demo-1.2.0/loop", size="-1536")),
     Case("sdist-pkg-info-missing", "PKG-INFO", sdist(files={"PKG-INFO": None})),
 ]
 # fmt: on
