@@ -9,6 +9,7 @@ from wheel_release.checks.settings import Settings
 from wheel_release.checks.verdict import check
 
 PYTHON = "3.13"
+TWINES_WARNINGS = {"description-missing", "description-type-missing"}
 _COMPILED = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 COMPILED = [
     (requirement, PYTHON, platform)
@@ -36,8 +37,13 @@ def finding_ids(path: Path) -> tuple[list[str], list[str]]:
 
 def report(title: str, paths: list[Path]) -> None:
     verdicts = {path.name: finding_ids(path) for path in paths}
-    rows = [(name, *map(", ".join, found)) for name, found in verdicts.items() if any(found)]
-    print(f"{len(verdicts)} {title}. Those with a finding:\n")
+    described = sum(not TWINES_WARNINGS.isdisjoint(warnings) for _, warnings in verdicts.values())
+    print(f"{len(verdicts)} {title}. {described} get twine's warnings about the description.\n")
+    rows = []
+    for name, (errors, warnings) in verdicts.items():
+        others = [warning for warning in warnings if warning not in TWINES_WARNINGS]
+        if errors or others:
+            rows.append((name, ", ".join(errors), ", ".join(others)))
     print_table(("File", "Errors", "Warnings"), rows)
 
 

@@ -1,7 +1,7 @@
 """Rules about RECORD."""
 
 from wheel_release.checks.facts import WheelFacts
-from wheel_release.checks.rule import Faults, Rules
+from wheel_release.checks.rule import Fault, Faults, Rules
 from wheel_release.core import phrases
 
 rules = Rules(WheelFacts, "RECORD")
@@ -34,12 +34,15 @@ def blank_rows(facts: WheelFacts) -> Faults:
 
 @rules.error("record-backslashes")
 def backslashes(facts: WheelFacts) -> Faults:
-    """RECORD spells paths with backslashes."""
+    """RECORD spells paths with backslashes. In its own row alone, this is a warning."""
     paths = facts.record_audit.backslashed
     if paths:
-        yield (
+        # That row has no hash to check, and installers write it anew.
+        own_row = facts.wheel.record_path.replace("/", "\\")
+        yield Fault(
             f"RECORD writes {phrases.count(len(paths), 'path')} with backslashes, such as "
-            f"{paths[0]}, where the zip has slashes. {_REMEDY}"
+            f"{paths[0]}, where the zip has slashes. {_REMEDY}",
+            is_mild=set(paths) == {own_row},
         )
 
 
