@@ -38,6 +38,8 @@ def pytest_itemcollected(item):
     wine_limit = UNDER_WINE and limits.reason_to_skip(item.nodeid)
     if wine_limit:
         item.add_marker(pytest.mark.skip(reason=wine_limit))
+    if UNDER_WINE and limits.is_slow(item.nodeid):
+        item.add_marker("slow")
     if TESTBED_FIXTURES.intersection(item.fixturenames):
         item.add_marker("testbed")
     if "act" in item.fixturenames:
