@@ -1,7 +1,7 @@
 """Set up `.venv` from the hash-locked lists, then do one of the project's chores in it.
 
 python tools/dev.py test [PYTEST ARGUMENTS]   run the tests, in parallel
-python tools/dev.py cover [PYTEST ARGUMENTS]  run them, and fail if branch coverage is too low
+python tools/dev.py coverage                  judge the runs of `test` made with COVERAGE=1
 python tools/dev.py wine [PYTEST ARGUMENTS]   run them on Windows Python, under Wine
 python tools/dev.py lint                      check style, format and types
 python tools/dev.py run ARGUMENTS             run wheel-release from this checkout
@@ -50,24 +50,24 @@ UNMEASURED = (
 
 
 def test(arguments: Sequence[str]) -> None:
-    prepare_for_tests()
-    call(*PYTEST, *arguments)
-
-
-def cover(arguments: Sequence[str]) -> None:
-    prepare_for_tests()
+    install(DEVELOPMENT_LOCK)
+    os.environ["PATH"] = os.pathsep.join([str(SCRIPTS), os.environ["PATH"]])
+    if not os.environ.get("COVERAGE"):
+        call(*PYTEST, *arguments)
+        return
     site_packages = Path(sysconfig.get_path("purelib", "venv", {"base": str(VENV)}))
     # Named so that Python reads it before coverage's own .pth file.
     (site_packages / "a0_unmeasured.pth").write_text(UNMEASURED)
-    call("coverage", "erase")
     call("coverage", "run", "--module", *PYTEST, *arguments)
-    call("coverage", "combine", "--quiet")
-    call("coverage", "report")
 
 
-def prepare_for_tests() -> None:
+def coverage(arguments: Sequence[str]) -> None:
     install(DEVELOPMENT_LOCK)
-    os.environ["PATH"] = os.pathsep.join([str(SCRIPTS), os.environ["PATH"]])
+    try:
+        call("coverage", "combine", "--quiet")
+        call("coverage", "report", *arguments)
+    finally:
+        call("coverage", "erase")
 
 
 def wine(arguments: Sequence[str]) -> None:
@@ -160,7 +160,7 @@ def call(module: str, *arguments: str) -> None:
 
 
 CHORES: dict[str, Callable[[Sequence[str]], None]] = {
-    chore.__name__: chore for chore in (test, cover, wine, lint, run, bench, generate, lock)
+    chore.__name__: chore for chore in (test, coverage, wine, lint, run, bench, generate, lock)
 }
 
 

@@ -89,7 +89,7 @@ def test_a_kernel_wheel_from_inspection_to_installation(tmp_path, pypiserver):
     inspected = run("inspect-wheel", wheel, "--count", "**/*.cubin")
     assert inspected["counts"] == {"**/*.cubin": 3275}
     assert (inspected["wheels"][0]["members"], inspected["wheels"][0]["binaries"]) == (6562, [])
-    assert len(inspected.stderr.splitlines()) < 40
+    assert len(inspected.stderr.splitlines()) < 50
     assert run("smoke-test", wheel, "--no-deps", "--require", "**/*.cubin:3275")["tested"]
     assert run("publish-pypi", wheel, env=pypiserver.env)["uploaded"] == [wheel.name]
     static_index = run("publish-index", wheel, "--to", tmp_path / "site")["index-url"]

@@ -50,9 +50,7 @@ def test_files_kept_elsewhere_are_linked_with_no_metadata(place, dist, out, serv
 
 
 @pytest.mark.real_wheels
-def test_the_flashinfer_wheel_installs_back_from_s3(bucket, out, monkeypatch):
-    # tests/checks has the verdict on this wheel, which takes longer than its upload.
-    monkeypatch.setattr("wheel_release.checks.gate.pass_gate", lambda *_, **__: [])
+def test_the_flashinfer_wheel_installs_back_from_s3(bucket, out):
     url = bucket.publish(real_wheel("flashinfer-cubin==0.4.0"))["index-url"]
 
     install("uv", url, "flashinfer-cubin", out, "--no-deps")
