@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from pathlib import Path
 from urllib.parse import quote
 
@@ -95,7 +96,7 @@ def test_a_github_token_that_the_server_repeats_is_hidden(github, dist, runner):
     assert github.token not in all_reported(result, runner)
 
 
-@pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="reads Linux's process list")
+@pytest.mark.skipif(sys.platform != "linux", reason="reads Linux's process list")
 @pytest.mark.parametrize(
     ("stage", "fixture", "variable"),
     [("publish-pypi", "index", "TWINE_PASSWORD"), ("publish-github", "github", "GITHUB_TOKEN")],

@@ -6,20 +6,32 @@ from fnmatch import fnmatchcase
 LIMITS = {
     "Wine cannot run bash": ["*::test_a_tool_python_that_does_not_exist_is_refused"],
 }
-# Starting pip, uv or a back end takes many seconds under Wine. These run only with `-m slow`,
-# while others of each kind always run.
+# Starting a program or writing a file costs many times more under Wine. These do so too often for
+# CI and run only with `-m slow`, while others of each kind always run.
 SLOW = [
     "*/test_composite.py::*_with_only_the_libraries_it_declares*",
     "*/test_composite.py::test_a_failed_install_*",
+    "*/test_composite.py::test_a_later_step_*",
     "*/test_composite.py::test_a_whole_release_*",
     "*/test_composite.py::test_the_jobs_python_and_pip_settings_*",
     "*/test_cubin.py::*",
+    "*/test_in_place.py::test_a_run_stopped_after_each_step_in_turn*",
+    "*/test_index.py::test_adding_to_an_index_of_5000_*",
+    "*/test_index_push.py::test_age_comes_from_the_history_*",
+    "*/test_index_push.py::test_eight_jobs_*",
     "*/test_inputs.py::test_a_stage_loads_only_light_libraries*",
+    "*/test_interruptions.py::*",
     "*/test_locks.py::test_lock_has_wheels_for_the_hosted_runners*",
-    "*/building/test_release.py::test_a_*",
+    "*/test_nightly_version.py::test_the_next_version*",
+    "*/test_pypi_faults.py::test_killed_again_and_again_*",
+    "*/test_readers.py::test_*damaged_*",
+    "*/test_release.py::test_a_*",
     "*/test_smoke_test.py::test_a_dependency_*",
     "*/test_smoke_test.py::test_an_index_*",
-    "*/test_smoke_test.py::test_an_sdist_that_builds_*",
+    "*/test_smoke_test.py::test_an_sdist_*",
+    "*/test_source_tree.py::test_a_flat_project_*",
+    "*/test_templates.py::*",
+    "*/test_what_is_shipped.py::*",
 ]
 
 
