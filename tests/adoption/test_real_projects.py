@@ -30,7 +30,6 @@ def run_on_manylinux(python, index, requirement, code):
     return run(*container, "sh", "-c", script, *arguments)
 
 
-@pytest.mark.slow
 def test_hatchling_project_with_its_version_in_git(act, consumer, pypiserver, tmp_path):
     assert adopt(consumer, "iniconfig", "2.1.0", earlier_tag="v2.0.0")["kind"] == "pure"
     done = act.run(consumer, consumer.push_tag("v2.1.0"), **settings_for(pypiserver))
