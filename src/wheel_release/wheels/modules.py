@@ -10,8 +10,9 @@ _PLAIN_LIBRARY = re.compile(r"(?:^|/)lib[^./]*\.so$")
 
 def module_names(paths: Iterable[str]) -> set[str]:
     """The dotted names of all modules and regular packages."""
-    matches = (_MODULE_PATH.fullmatch(path) for path in paths if not _PLAIN_LIBRARY.search(path))
-    return {found[1].removesuffix("/__init__").replace("/", ".") for found in matches if found}
+    matches = filter(None, map(_MODULE_PATH.fullmatch, paths))
+    stems = (found[1] for found in matches if not _PLAIN_LIBRARY.search(found[0]))
+    return {stem.removesuffix("/__init__").replace("/", ".") for stem in stems}
 
 
 def top_level_imports(paths: Iterable[str]) -> list[str]:

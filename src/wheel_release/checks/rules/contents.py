@@ -24,9 +24,7 @@ rules = Rules(WheelFacts, "Contents")
 _SCRIPT_TARGET = re.compile(r"[\w.]+\s*:\s*[\w.]+\s*(\[.*\])?")
 _LIBRARY_NAME = re.compile(r"\.(so|dylib)(\.[\d.]+)?$")
 _FORBIDDEN_ON_WINDOWS = re.compile(r'[<>:"|?*]')
-_RESERVED_ON_WINDOWS = re.compile(
-    r"(?:^|/)(?:con|prn|aux|nul|com[1-9]|lpt[1-9])(?:[./]|$)|[^./][. ]+(?:/|$)", re.IGNORECASE
-)
+_WINDOWS_DEVICE = re.compile(r"(?:con|prn|aux|nul|com[1-9]|lpt[1-9])(?:\.|$)", re.IGNORECASE)
 # Folders of a source tree that package discovery picks up by mistake.
 _SOURCE_TREE_FOLDERS = frozenset({
     "bench", "benchmark", "benchmarks", "build", "ci", "dist", "doc", "docs", "example",
@@ -94,13 +92,18 @@ def windows_names(facts: WheelFacts) -> Faults:
             + remedy,
             is_mild=Family.WINDOWS not in families and _rules_out_windows(facts),
         )
-    reserved = list(filter(_RESERVED_ON_WINDOWS.search, facts.wheel.files))
+    reserved = list(filter(_is_reserved_on_windows, facts.wheel.files))
     if reserved:
         yield Fault(
             "Windows takes these for devices, or drops their last dot or space: "
             f"{phrases.some(reserved, 5)}. {remedy}",
             is_mild=Family.WINDOWS not in families,
         )
+
+
+def _is_reserved_on_windows(path: str) -> bool:
+    names = (name for name in path.split("/") if name not in (".", ".."))
+    return any(_WINDOWS_DEVICE.match(name) or name.endswith((".", " ")) for name in names)
 
 
 def _rules_out_windows(facts: WheelFacts) -> bool:
