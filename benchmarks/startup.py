@@ -73,7 +73,7 @@ def docker_times(actions: Path, scratch: Path) -> Times:
     def step(stage: str, *build_options: str) -> float:
         def build_and_run() -> Step:
             # The runner builds once for every Docker action, so the build is part of each.
-            run("docker", "build", *build_options, "--tag", IMAGE, actions)
+            job.build_image(stage, IMAGE, *build_options)
             return job.docker(IMAGE, stage, BUILD_JOB[stage])
 
         return seconds(build_and_run)

@@ -17,7 +17,19 @@ from bootstrap.private_env import CHECKOUT, PrivateEnv, pip_variables
 
 # The tool has an environment of its own, which leaves `python` bare for the project's build.
 HOME = Path("/opt/wheel-release")
-APT = ("apt-get", "-qq", "-o", "Acquire::Languages=none")
+ENTRY_POINT = HOME / "start"
+# No shell, which would drop INPUT_DRY-RUN and its like. The loader reads LD_* before Python starts.
+LAUNCHER = f"""\
+#!/usr/bin/env -S -u LD_LIBRARY_PATH -u LD_PRELOAD {HOME}/bin/python -I
+import runpy
+runpy.run_module("bootstrap.container", run_name="__main__", alter_sys=True)
+"""
+APT = (
+    *("apt-get", "-qq", "-o", "Acquire::Languages=none"),
+    # The lists are read once and then deleted, so a cache of them would be written in vain.
+    *("-o", "Dir::Cache::pkgcache=", "-o", "Dir::Cache::srcpkgcache="),
+)
+APT_UPDATE = (*APT, "-o", "pkgCacheFile::Generate=false", "update")
 APT_LISTS = ("/var/lib/apt/lists", "/var/cache/apt")
 GIT_HELPERS = Path("/usr/lib/git-core")
 # Of git's package, these are servers, programs for the network, and text for people.
@@ -26,7 +38,9 @@ UNUSED_PARTS_OF_GIT = (
     *("doc", "gitweb", "locale", "man", "perl5"),
 )
 # Hundreds of modules, of which a run imports one or two at most.
-SELDOM_IMPORTED = re.compile(r"/(dns|lexers|styles|languages|_unicode_data)/(?!__init__|_mapping)")
+SELDOM_IMPORTED = re.compile(
+    r"/(dns|languages|lexers|markdown_it|mdurl|styles|_unicode_data)/(?!__init__|_mapping)"
+)
 # The base image has no bytecode for the standard library either, and importing writes it.
 IMPORT_EVERY_STAGE = """
 import bootstrap.container, wheel_release.stages as stages
@@ -40,13 +54,13 @@ def run(*command: str | Path, cwd: str | None = None) -> None:
 
 
 def install_git() -> None:
-    run(*APT, "update")
+    run(*APT_UPDATE)
     run(*APT, "install", "--no-install-recommends", "git")
 
 
 def unpack_git() -> None:
     """git alone. Installing it would bring Perl and curl, and take five times as long."""
-    run(*APT, "update")
+    run(*APT_UPDATE)
     with tempfile.TemporaryDirectory() as scratch:
         shutil.chown(scratch, "_apt")  # the user that apt downloads as
         run(*APT, "download", "git", cwd=scratch)
@@ -76,6 +90,8 @@ def add_tool(is_complete: bool) -> None:
     everything = list(libraries.dependencies())
     env.install(everything if is_complete else libraries.installed_up_front(everything))
     env.link_checkout()
+    ENTRY_POINT.write_text(LAUNCHER)
+    ENTRY_POINT.chmod(0o755)
     # Each step has a new container, and would compile again whatever is not compiled here.
     compileall.compile_dir(HOME, rx=None if is_complete else SELDOM_IMPORTED, quiet=2, workers=0)
     run(env.python, "-I", "-c", IMPORT_EVERY_STAGE)

@@ -35,6 +35,7 @@ outputs:
     description: The version that was built.
 runs:
   using: docker
-  image: ../Dockerfile # zizmor: ignore[unpinned-images]
+  image: ../Dockerfile.lean # zizmor: ignore[unpinned-images]
+  entrypoint: /opt/wheel-release/start
   args:
   - build-dist

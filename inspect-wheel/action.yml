@@ -14,6 +14,7 @@ outputs:
     description: For each glob, its matches in all wheels.
 runs:
   using: docker
-  image: ../Dockerfile # zizmor: ignore[unpinned-images]
+  image: ../Dockerfile.lean # zizmor: ignore[unpinned-images]
+  entrypoint: /opt/wheel-release/start
   args:
   - inspect-wheel

@@ -18,6 +18,7 @@ outputs:
     description: That version after the prefix, for `publish-github`.
 runs:
   using: docker
-  image: ../Dockerfile # zizmor: ignore[unpinned-images]
+  image: ../Dockerfile.lean # zizmor: ignore[unpinned-images]
+  entrypoint: /opt/wheel-release/start
   args:
   - nightly-version

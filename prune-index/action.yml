@@ -30,6 +30,7 @@ outputs:
     description: The names of the files that this run yanked.
 runs:
   using: docker
-  image: ../Dockerfile # zizmor: ignore[unpinned-images]
+  image: ../Dockerfile.lean # zizmor: ignore[unpinned-images]
+  entrypoint: /opt/wheel-release/start
   args:
   - prune-index

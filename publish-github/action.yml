@@ -63,6 +63,7 @@ outputs:
     description: 'The folder that serves the assets once published: `publish-index --base-url`.'
 runs:
   using: docker
-  image: ../Dockerfile # zizmor: ignore[unpinned-images]
+  image: ../Dockerfile.lean # zizmor: ignore[unpinned-images]
+  entrypoint: /opt/wheel-release/start
   args:
   - publish-github

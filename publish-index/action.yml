@@ -57,6 +57,7 @@ outputs:
     description: The address of each variant's index, in the labels' order.
 runs:
   using: docker
-  image: ../Dockerfile # zizmor: ignore[unpinned-images]
+  image: ../Dockerfile.lean # zizmor: ignore[unpinned-images]
+  entrypoint: /opt/wheel-release/start
   args:
   - publish-index

@@ -153,6 +153,7 @@ outputs:
     description: 'With `publish: index`, pip''s `--index-url`.'
 runs:
   using: docker
-  image: ../Dockerfile # zizmor: ignore[unpinned-images]
+  image: ../Dockerfile.lean # zizmor: ignore[unpinned-images]
+  entrypoint: /opt/wheel-release/start
   args:
   - release

@@ -21,6 +21,7 @@ outputs:
     description: The names of the files that were already there, byte for byte.
 runs:
   using: docker
-  image: ../Dockerfile # zizmor: ignore[unpinned-images]
+  image: ../Dockerfile.lean # zizmor: ignore[unpinned-images]
+  entrypoint: /opt/wheel-release/start
   args:
   - stage-dist

@@ -19,6 +19,7 @@ outputs:
     description: Whether it is an alpha, beta, rc or dev.
 runs:
   using: docker
-  image: ../Dockerfile # zizmor: ignore[unpinned-images]
+  image: ../Dockerfile.lean # zizmor: ignore[unpinned-images]
+  entrypoint: /opt/wheel-release/start
   args:
   - validate-tag

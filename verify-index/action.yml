@@ -16,6 +16,7 @@ outputs:
     description: The names of the files that users can install.
 runs:
   using: docker
-  image: ../Dockerfile # zizmor: ignore[unpinned-images]
+  image: ../Dockerfile.lean # zizmor: ignore[unpinned-images]
+  entrypoint: /opt/wheel-release/start
   args:
   - verify-index

@@ -78,8 +78,7 @@ jobs:
           password: ${{ github.token }}
       - name: Push the image under its version
         run: |
-          docker build --tag wheel-release:lean .
-          docker build --tag "ghcr.io/${GITHUB_REPOSITORY,,}:$VERSION" - < bootstrap/Dockerfile.complete
+          docker build --tag "ghcr.io/${GITHUB_REPOSITORY,,}:$VERSION" .
           docker push "ghcr.io/${GITHUB_REPOSITORY,,}:$VERSION"
       - name: Push it under its major version
         if: needs.build.outputs.is-prerelease == 'false'

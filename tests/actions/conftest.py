@@ -22,15 +22,15 @@ def job(consumer):
 
 
 @pytest.fixture(scope="session")
-def image(docker):
-    run("docker", "build", "--tag", "wheel-release:test", ROOT)
+def image(docker, tmp_path_factory):
+    """The image that the runner builds."""
+    folder = tmp_path_factory.mktemp("image")
+    Job(folder, folder).build_image("validate-tag", "wheel-release:test")
     return "wheel-release:test"
 
 
 @pytest.fixture(scope="session")
-def complete_image(image):
+def complete_image(docker):
     """The image that a release publishes."""
-    recipe = (ROOT / "bootstrap/Dockerfile.complete").read_text()
-    build = ("docker", "build", f"--build-arg=LEAN={image}", "--tag", "wheel-release:complete")
-    run(*build, "-", input=recipe)
+    run("docker", "build", "--tag", "wheel-release:complete", ROOT)
     return "wheel-release:complete"

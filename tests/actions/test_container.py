@@ -9,7 +9,6 @@ from bootstrap.container import vanishing_destinations
 from bootstrap.libraries import ON_DEMAND
 from tests.actions.projects import SDIST, WHEEL
 from tests.support.dists import make_wheel
-from tests.testbed.checkout import ROOT
 from tests.testbed.processes import run
 
 RUNNER_USER = 1001
@@ -167,6 +166,11 @@ def test_the_published_image_needs_no_network_for_any_library_or_for_git(complet
     assert "usage: git remote-curl" in run(*container, "-c", script)
 
 
-def test_the_next_docker_action_gets_the_same_image_from_the_cache(image):
+def test_the_published_image_takes_a_stage_as_its_argument(complete_image):
+    container = ("docker", "run", "--rm", "--network=none", "--env=INPUT_TAG=v1.2.3")
+    assert "1.2.3" in run(*container, complete_image, "validate-tag")
+
+
+def test_the_next_docker_action_gets_the_same_image_from_the_cache(image, job):
     first = run("docker", "images", "--quiet", "--no-trunc", image)
-    assert run("docker", "build", "--quiet", ROOT) == first
+    assert job.build_image("check-dist", image) == first

@@ -16,6 +16,7 @@ from pathlib import Path
 import yaml
 
 from tests.testbed.checkout import ROOT
+from tests.testbed.processes import run
 from tests.testbed.tools import require_tool
 from tests.testbed.wine import UNDER_WINE
 
@@ -54,9 +55,18 @@ class Job:
             return found
         return self._script(main, folder, values, env)
 
+    def build_image(self, stage, image, *options):
+        """Build the Dockerfile that a Docker action names, and return the image's id."""
+        folder = self._actions / stage
+        dockerfile = (folder / _read(folder)["runs"]["image"]).resolve()
+        build = ("docker", "build", "--quiet", *options, "--tag", image)
+        return run(*build, "--file", dockerfile, dockerfile.parent)
+
     def docker(self, image, stage, inputs=None, *, env=None, network="host"):
         output = self._output_file()
-        given = _with_defaults(_read(self._actions / stage), inputs)
+        action = _read(self._actions / stage)
+        given = _with_defaults(action, inputs)
+        entry_point = action["runs"].get("entrypoint")
         settings = {
             **{f"INPUT_{name.upper()}": text for name, text in given.items()},
             "HOME": "/github/home",
@@ -74,6 +84,7 @@ class Job:
             f"--volume={self.temp}:/github/runner_temp",
             f"--volume={self.temp}:/github/file_commands",
             *(f"--env={name}={value}" for name, value in settings.items()),
+            *([f"--entrypoint={entry_point}"] if entry_point else []),
             *(image, stage),
         ]
         return self._run(command, output)
