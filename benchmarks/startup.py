@@ -79,7 +79,8 @@ def docker_times(actions: Path, scratch: Path) -> Times:
         return seconds(build_and_run)
 
     first, *later = BUILD_JOB
-    times = {f"Docker `{first}`, cold": step(first, "--no-cache")}
+    cold = statistics.median(step(first, "--no-cache") for _ in range(RUNS))
+    times = {f"Docker `{first}`, cold": cold}
     for stage in later:
         times[f"then Docker `{stage}`"] = step(stage)
     times["the cubin example's build job, all of the above"] = sum(times.values())

@@ -28,6 +28,7 @@ APT = (
     *("apt-get", "-qq", "-o", "Acquire::Languages=none"),
     # The lists are read once and then deleted, so a cache of them would be written in vain.
     *("-o", "Dir::Cache::pkgcache=", "-o", "Dir::Cache::srcpkgcache="),
+    *("-o", "Acquire::GzipIndexes=true"),
 )
 APT_UPDATE = (*APT, "-o", "pkgCacheFile::Generate=false", "update")
 APT_LISTS = ("/var/lib/apt/lists", "/var/cache/apt")
@@ -37,9 +38,11 @@ UNUSED_PARTS_OF_GIT = (
     *("git-daemon", "git-http-*", "git-imap-send", "git-remote-*", "git-shell", "scalar"),
     *("doc", "gitweb", "locale", "man", "perl5"),
 )
-# Hundreds of modules, of which a run imports one or two at most.
 SELDOM_IMPORTED = re.compile(
-    r"/(dns|languages|lexers|markdown_it|mdurl|styles|_unicode_data)/(?!__init__|_mapping)"
+    # Hundreds of modules, of which a run imports one or two at most.
+    r"/(languages|lexers|styles|_unicode_data)/(?!__init__|_mapping)"
+    # Only for a repair or --exec, which take far longer than compiling these.
+    r"|/site-packages/(auditwheel/|elftools/|pefile|wheel/)"
 )
 # The base image has no bytecode for the standard library either, and importing writes it.
 IMPORT_EVERY_STAGE = """

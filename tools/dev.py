@@ -38,9 +38,12 @@ RESOLVE = (
     *("uv", "pip", "compile", "--universal"),
     *("--python-version", ".".join(map(str, OLDEST_PYTHON))),
 )
-# twine reaches these through keyring, but a runner has no desktop keyring to open, and they would
-# bring cryptography into every job that uploads with a token.
-DESKTOP_KEYRING = ("secretstorage", "jeepney")
+# Our libraries require these, for features that no action uses. Every job would wait for them.
+UNUSED_IN_ACTIONS = (
+    *("secretstorage", "jeepney"),  # twine's desktop keyring, which also brings cryptography
+    "dnspython",  # email-validator's look-up of mail servers
+    "markdown-it-py",  # rich's Markdown
+)
 # These run none of our code, and the tests start them so often that measuring them takes minutes.
 OTHER_TOOLS = {"auditwheel", "build", "pip", "pypiserver", "twine", "uv", "venv"}
 UNMEASURED = (
@@ -106,7 +109,7 @@ def lock(arguments: Sequence[str]) -> None:
     )
     with tempfile.TemporaryDirectory() as scratch:
         exclusions = Path(scratch, "exclusions.txt")
-        exclusions.write_text("\n".join(DESKTOP_KEYRING))
+        exclusions.write_text("\n".join(UNUSED_IN_ACTIONS))
         call(*compile_list, "--excludes", str(exclusions), "--output-file", RUNTIME_LOCK)
         write_dependencies(exclusions)
     call(*compile_list, "--group=dev", "-c", RUNTIME_LOCK, "--output-file", DEVELOPMENT_LOCK)

@@ -12,7 +12,7 @@ from bootstrap import libraries
 from tests.testbed.checkout import ROOT
 from tests.testbed.processes import run
 from tests.testbed.tools import require_tool
-from tools.dev import DESKTOP_KEYRING, DEVELOPMENT_LOCK, RUNTIME_LOCK
+from tools.dev import DEVELOPMENT_LOCK, RUNTIME_LOCK, UNUSED_IN_ACTIONS
 from wheel_release import stages
 
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
@@ -66,7 +66,7 @@ def test_each_library_is_listed_with_all_that_its_metadata_requires():
         for text in itertools.chain(*(requirements_of(name) for name in listed)):
             requirement = Requirement(text)
             if requirement.marker is None or requirement.marker.evaluate({"extra": ""}):
-                assert project_name(text) in (*listed, *DESKTOP_KEYRING), f"{library}; {RELOCK}"
+                assert project_name(text) in (*listed, *UNUSED_IN_ACTIONS), f"{library}; {RELOCK}"
 
 
 def test_every_imported_library_is_installed_up_front_or_on_demand():
