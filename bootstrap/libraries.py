@@ -9,13 +9,16 @@ LOCK = Path(__file__).with_name("requirements.txt")
 DEPENDENCIES = Path(__file__).with_name("dependencies.json")
 
 ALWAYS = ("packaging", "rich")
-# Large libraries that only some runs use, by the modules that our code imports from them.
+# Libraries that only runs with a remote place use, by the modules that our code imports from them.
 # Each is installed at the moment of its first import.
 ON_DEMAND = {
     "boto3": "boto3",
     "botocore": "boto3",
     "s3transfer": "boto3",
     "github": "pygithub",
+    "id": "id",
+    "requests": "requests",
+    "urllib3": "requests",
     "pypi_attestations": "pypi-attestations",
     "sigstore": "pypi-attestations",
     "requests_toolbelt": "twine",

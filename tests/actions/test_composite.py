@@ -36,7 +36,7 @@ def no_python_on_path(tmp_path):
 def test_a_job_installs_once_and_only_what_its_stage_needs(job):
     first = job.composite("validate-tag", TAG)
     assert first.outputs["version"] == "1.2.3", first.log
-    assert installed(job) == {"packaging", "rich", "markdown_it_py", "mdurl", "pygments", "psutil"}
+    assert installed(job) == {"packaging", "rich", "pygments", "psutil"}
 
     second = job.composite("validate-tag", {"tag": "1.0", "prefix": ""}, env=OFFLINE)
     assert second.outputs["version"] == "1.0", second.log
