@@ -164,7 +164,7 @@ def test_a_whole_release_installs_nothing_for_places_that_it_leaves_alone(job, s
     step = job.composite("release", TAG)
     assert step.exit_code == 0, step.log
     assert (job.workspace / "site/simple/demo/index.html").is_file()
-    assert installed(job).isdisjoint({"boto3", "pygithub", "sigstore", "twine"})
+    assert installed(job).isdisjoint({"boto3", "pygithub", "requests", "sigstore", "twine"})
 
     env = {**OFFLINE, "AWS_ENDPOINT_URL": serve_folder(job.workspace)}
     failed = job.composite("stage-dist", {"to": "s3://bucket/run"}, env=env)
