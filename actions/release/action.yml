@@ -241,4 +241,4 @@ runs:
       INPUT_BASE_URL: ${{ inputs.base-url }}
       INPUT_PUSH: ${{ inputs.push }}
       INPUT_ACL: ${{ inputs.acl }}
-    run: exec bash "$GITHUB_ACTION_PATH/../../bootstrap/start.sh" release abi3info auditwheel build deflate delocate delvewheel email-validator filelock id patchelf psutil pyyaml readme-renderer requests rfc3986 trove-classifiers wheel zlib-ng zstandard
+    run: exec bash "$GITHUB_ACTION_PATH/../../bootstrap/start.sh" release abi3info auditwheel build deflate delocate delvewheel email-validator filelock patchelf psutil pyyaml readme-renderer rfc3986 trove-classifiers wheel zlib-ng zstandard

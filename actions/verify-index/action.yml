@@ -44,4 +44,4 @@ runs:
       INPUT_FILES: ${{ inputs.files }}
       INPUT_INDEX_URL: ${{ inputs.index-url }}
       INPUT_WAIT: ${{ inputs.wait }}
-    run: exec bash "$GITHUB_ACTION_PATH/../../bootstrap/start.sh" verify-index psutil requests zlib-ng
+    run: exec bash "$GITHUB_ACTION_PATH/../../bootstrap/start.sh" verify-index psutil zlib-ng
