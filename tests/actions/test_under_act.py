@@ -29,7 +29,9 @@ def test_docker_actions_take_a_tag_to_an_index(act, docker, consumer, pypiserver
     assert any(WHEEL in summary for summary in run.summaries)
 
 
-def test_a_container_job_builds_with_its_own_python_and_keeps_it(act, consumer, minio, image):
+def test_a_container_job_builds_with_its_own_python_and_keeps_it(
+    act, consumer, minio, complete_image
+):
     images.manylinux()
     bucket = minio.new_bucket()
     commit_workflow(consumer, "composite.yml")
