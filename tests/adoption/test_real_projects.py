@@ -14,10 +14,12 @@ from tests.testbed.processes import run
 COMPILED_JOBS = {"version": ["success"], "sdist": ["success"], "publish": ["success"]}
 
 
-def adopt(consumer, name, version, earlier_tag):
+def adopt(consumer, name, version, *flags, earlier_tag):
     project = commit_real_project(consumer, name, version)
     project.push_tag(earlier_tag)
-    found = wheel_release("init", "--action-repository", "org/wheel-release", cwd=project.folder)
+    found = wheel_release(
+        "init", "--action-repository", "org/wheel-release", *flags, cwd=project.folder
+    )
     assert set(found.ids()) <= {"wheels-dropped"}  # they still allow Python 3.9
     project.commit()
     return found
@@ -57,7 +59,8 @@ def test_pull_request_rehearses_a_version_between_tags(act, consumer, pypiserver
 @pytest.mark.slow
 def test_setuptools_project_with_a_c_extension(act, consumer, pypiserver):
     images.manylinux()
-    assert adopt(consumer, "markupsafe", "3.0.3", earlier_tag="3.0.2")["kind"] == "c"
+    found = adopt(consumer, "markupsafe", "3.0.3", "--builder=build-dist", earlier_tag="3.0.2")
+    assert found["kind"] == "c"
     legs = {"platform": "linux-x64", "python": images.MANYLINUX_PYTHONS}
     done = act.run(consumer, consumer.push_tag("3.0.3"), matrix=legs, **settings_for(pypiserver))
     assert done.jobs == {**COMPILED_JOBS, "wheel": ["success"] * 2}, done.log

@@ -139,6 +139,12 @@ def test_a_pull_request_gets_one_job_for_each_system(workflows, name):
     assert [leg["platform"] for leg in legs] == ["linux-x64", "windows-x64", "macos-arm"]
 
 
+def test_the_sdist_is_compiled_by_the_oldest_python(workflows):
+    jobs = workflows["plain-rust-release"]["jobs"]
+    setup = jobs["sdist"]["steps"][1]
+    assert setup["with"]["python-version"] == jobs["wheel"]["strategy"]["matrix"]["python"][0]
+
+
 def test_windows_on_arm_gets_no_python_that_it_lacks(workflows):
     matrix = workflows["every-c-release"]["jobs"]["wheel"]["strategy"]["matrix"]
     assert matrix["exclude"] == [{"platform": "windows-arm", "python": "3.10"}]

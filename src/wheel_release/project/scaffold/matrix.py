@@ -15,7 +15,6 @@ from wheel_release.project.scaffold.shipped import FREE_THREADED, Shipped
 @dataclass(frozen=True, kw_only=True)
 class Matrix:
     pythons: tuple[str, ...]  # that build wheels: oldest first, free-threaded ones last
-    newest_python: str
     shared_wheel_python: str | None = None
     legs: Sequence[Leg] = ()
     cibuildwheel: Cibuildwheel | None = None
@@ -32,7 +31,7 @@ class Matrix:
 
 def pure_matrix(package: Package, chosen_pythons: Sequence[str]) -> Matrix:
     newest = python_versions.newest(chosen_pythons or python_versions.allowed_pythons(package))
-    return Matrix(pythons=(newest,), newest_python=newest)
+    return Matrix(pythons=(newest,))
 
 
 def compiled_matrix(
@@ -54,7 +53,6 @@ def compiled_matrix(
     unserved = python_versions.older_than_served(package, building)
     return Matrix(
         pythons=building,
-        newest_python=python_versions.newest(pythons),
         shared_wheel_python=shared,
         legs=[LEGS[platform] for platform in platforms],
         findings=[*_dropped(dropped, shipped), *_unserved(unserved)],
@@ -82,7 +80,6 @@ def cibuildwheel_matrix(
     dropped = sorted(shipped.names - BUILT_BY_ITSELF - set(platforms))
     return Matrix(
         pythons=tuple(pythons),
-        newest_python=python_versions.newest(pythons),
         legs=legs,
         cibuildwheel=cibuildwheel,
         findings=[*_dropped(dropped, shipped), *_left_behind(cibuildwheel)],

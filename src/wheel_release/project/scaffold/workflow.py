@@ -80,7 +80,8 @@ class Workflow:
             "BUILD_JOBS": self._build_jobs(),
             "SHARED_WHEEL_PYTHON": matrix.shared_wheel_python or "",
             "PYTHONS": ", ".join(map(_quoted, matrix.pythons)),
-            "NEWEST_PYTHON": _quoted(matrix.newest_python),
+            # The oldest, for an sdist: PyO3 refuses a Python that is newer than itself.
+            "PYTHON": _quoted(matrix.pythons[0]),
             "PLATFORMS": ", ".join(leg.platform for leg in _crossed_legs(matrix)),
             "LEGS": _entries(_leg_keys(matrix, leg) for leg in matrix.legs),
             "EXCLUSIONS": _entries(_exclusions(matrix)),

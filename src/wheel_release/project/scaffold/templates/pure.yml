@@ -16,7 +16,7 @@
           persist-credentials: false
       - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:
-          python-version: __NEWEST_PYTHON__
+          python-version: __PYTHON__
 #include version-steps
       - uses: __ACTIONS__/build-dist@__REF__
         with:
