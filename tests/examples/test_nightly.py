@@ -83,7 +83,7 @@ def listed_versions(page):
     return sorted(set(re.findall(r">\w+-([\w.]+)[+-][^<]*\.whl</a>", page.read_text("utf-8"))))
 
 
-@pytest.mark.first
+@pytest.mark.slow
 def test_three_nights(act, consumer, gitea, serve_folder, tmp_path, monkeypatch):
     project = Project(act, consumer, gitea, tmp_path)
 
