@@ -13,8 +13,8 @@ from tests.support.downloads import real_wheel
 from wheel_release.core import phrases
 from wheel_release.wheels.binaries import Format, Role
 from wheel_release.wheels.gpu import targets
-from wheel_release.wheels.gpu.model import FileReader
 from wheel_release.wheels.gpu.reading import containers
+from wheel_release.wheels.readable import FileReader
 from wheel_release.wheels.scan import scan
 from wheel_release.wheels.wheel import Wheel
 

@@ -10,7 +10,8 @@ from tests.support.cli import run
 from tests.support.dists import make_wheel
 from wheel_release.wheels import member_reader
 from wheel_release.wheels.gpu import reading
-from wheel_release.wheels.gpu.model import FileReader, GpuCodeError
+from wheel_release.wheels.gpu.model import GpuCodeError
+from wheel_release.wheels.readable import FileReader
 from wheel_release.wheels.scan import scan
 from wheel_release.wheels.wheel import Wheel
 

@@ -13,8 +13,8 @@ from wheel_release.wheels.binaries import Binary, Role, read_binary
 from wheel_release.wheels.distribution import valid_requirements
 from wheel_release.wheels.entry_points import Script, parse_scripts
 from wheel_release.wheels.headers import Headers
-from wheel_release.wheels.member_reader import MemberReader
 from wheel_release.wheels.modules import module_names
+from wheel_release.wheels.readable import FileReader
 from wheel_release.wheels.record import Record
 
 _DEVELOPMENT_EXTRA = re.compile(r"(dev|doc|test|lint|typ|bench|build|release).*")
@@ -57,7 +57,7 @@ class Installed:
             if dot + suffix not in suffixes or not module:
                 continue
             with (self.folder / path).open("rb") as file:
-                binary = read_binary(path, MemberReader.of_stored(file))
+                binary = read_binary(path, FileReader(file))
             if self._is_extension(path, module, binary):
                 found[module] = binary
         return dict(sorted(found.items()))

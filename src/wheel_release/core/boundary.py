@@ -1,5 +1,6 @@
 """The one error boundary: whatever a stage does, the user gets a report and an exit code."""
 
+import atexit
 import gc
 import os
 from abc import ABC, abstractmethod
@@ -28,6 +29,7 @@ def run_stage(
 ) -> int:
     # A large wheel means many small objects and no cycles. Looking for some is wasted time.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # Python would look several times as it exits
     interrupts = Interrupts()
     stage = None
     doubts: list[Finding] = []

@@ -19,4 +19,4 @@ def any_in(sorted_paths: list[str], folder: str) -> bool:
 
 
 def has_control_character(path: str) -> bool:
-    return bool(_CONTROL_CHARACTER.search(path))
+    return not path.isprintable() and bool(_CONTROL_CHARACTER.search(path))

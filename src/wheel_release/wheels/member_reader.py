@@ -22,7 +22,7 @@ class DamagedMemberError(Exception):
 
 
 def read_if_sound(file: BinaryIO, member: Member) -> bytes | None:
-    """A short cut for small members. With None, a `MemberReader` says what is wrong."""
+    """A short cut for a member of one chunk. With None, a `MemberReader` says what is wrong."""
     if member.compressed_size > CHUNK_BYTES:
         return None
     file.seek(member.data_offset)
@@ -116,12 +116,6 @@ class MemberReader:
         self._first = _Chunk(0, b"")
         self._recent: deque[_Chunk] = deque(maxlen=_RECENT_CHUNKS)
         self._whole = b""  # a member of one chunk needs no checkpoint
-
-    @classmethod
-    def of_stored(cls, file: BinaryIO) -> "MemberReader":
-        """For `read_at` on a plain file."""
-        size = file.seek(0, 2)
-        return cls(file, Member("", STORED, 0, size, size, 0, 0, 0, 0))
 
     def chunks(self) -> Iterator[bytes]:
         """What has not been read yet. The CRC is checked at the end."""

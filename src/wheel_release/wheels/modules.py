@@ -3,16 +3,22 @@
 import re
 from collections.abc import Iterable
 
-# A plain `libfoo.so` is a library that something else loads.
-_MODULE_PATH = re.compile(r"([^.]+)(?:\.pyc?|(?:\.[^./]+)?\.(?:so|pyd))")
-_PLAIN_LIBRARY = re.compile(r"(?:^|/)lib[^./]*\.so$")
+_MODULE_SUFFIXES = (".py", ".pyc", ".so", ".pyd")
+_MODULE_PATH = re.compile(r"([^.]++)(?:\.pyc?|(?:\.[^./]+)?\.(?:so|pyd))")
 
 
 def module_names(paths: Iterable[str]) -> set[str]:
     """The dotted names of all modules and regular packages."""
-    matches = filter(None, map(_MODULE_PATH.fullmatch, paths))
-    stems = (found[1] for found in matches if not _PLAIN_LIBRARY.search(found[0]))
+    candidates = (path for path in paths if path.endswith(_MODULE_SUFFIXES))
+    matches = filter(None, map(_MODULE_PATH.fullmatch, candidates))
+    stems = (found[1] for found in matches if not _is_plain_library(found[0]))
     return {stem.removesuffix("/__init__").replace("/", ".") for stem in stems}
+
+
+def _is_plain_library(path: str) -> bool:
+    """`libfoo.so` is loaded by something else, and not imported."""
+    stem, _, suffix = path.rpartition("/")[2].partition(".")
+    return suffix == "so" and stem.startswith("lib")
 
 
 def top_level_imports(paths: Iterable[str]) -> list[str]:

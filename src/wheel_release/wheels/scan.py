@@ -2,7 +2,7 @@
 
 import hashlib
 import io
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import BinaryIO
 
@@ -20,6 +20,7 @@ from wheel_release.wheels.member_reader import (
     MemberReader,
     read_if_sound,
 )
+from wheel_release.wheels.readable import FileReader, Readable
 from wheel_release.wheels.record import ALGORITHMS, hash_field
 from wheel_release.wheels.wheel import Wheel
 from wheel_release.wheels.zip_format import Member
@@ -88,23 +89,46 @@ class _Scanner:
         self._path, self._advance = wheel.path, advance
         self._hashes, self._binaries = hashes, binaries
         self._rows = wheel.record.rows if hashes else {}
+        # With nothing to hash, only the start of most members is needed.
+        self._whole_below = CHUNK_BYTES if hashes else _SMALL_BYTES
         self.result = Scan()
 
     def read_batch(self, batch: list[Member]) -> None:
         with self._path.open("rb", _SMALL_BYTES) as file:
             for member in batch:
                 stop_if_abandoned()
-                row = self._rows.get(member.name)
-                algorithm = row.algorithm if row and row.algorithm in ALGORITHMS else "sha256"
                 try:
-                    digest = self._read(file, member, algorithm)
+                    self._read(file, member)
                 except DamagedMemberError as cause:
                     self.result.damage[member] = str(cause)
-                    continue
-                if self._hashes:
-                    self.result.hashes[member.name] = hash_field(algorithm, digest)
 
-    def _read(self, file: BinaryIO, member: Member, algorithm: str) -> bytes:
+    def _read(self, file: BinaryIO, member: Member) -> None:
+        content = read_if_sound(file, member) if member.size < self._whole_below else None
+        if content is not None:
+            self._take_whole(member.name, content)
+        elif self._hashes:
+            self._stream(file, member)
+        else:
+            self._look_into(member.name, MemberReader(file, member))
+            self._advance(member.size)
+
+    def _take_whole(self, path: str, content: bytes) -> None:
+        self._advance(len(content))
+        if self._hashes:
+            algorithm = self._algorithm(path)
+            digest = hashlib.new(algorithm, content).digest()
+            self.result.hashes[path] = hash_field(algorithm, digest)
+        if obfuscation.is_scanned(path, len(content)):
+            self._look_for_obfuscation(path, content)
+        if not self._binaries:
+            return
+        if is_lfs_pointer(content):
+            self.result.lfs_pointers.add(path)
+        if content.startswith(MAGICS) or may_hold_gpu_code(path, content):
+            self._look_into(path, FileReader(io.BytesIO(content)))
+
+    def _stream(self, file: BinaryIO, member: Member) -> None:
+        algorithm = self._algorithm(member.name)
         hasher = hashlib.new(algorithm)
         is_source = obfuscation.is_scanned(member.name, member.size)
         source: list[bytes] = []
@@ -115,36 +139,26 @@ class _Scanner:
                 source.append(chunk)
             self._advance(len(chunk))
 
-        content = read_if_sound(file, member) if member.size < _SMALL_BYTES else None
-        if content is None:
-            self._stream(file, member, consume)
-        else:
-            consume(content)
-            self._look_into_small(member.name, content)
-        obfuscator = obfuscation.find_obfuscator(b"".join(source)) if source else None
-        if obfuscator:
-            self.result.obfuscated[member.name] = obfuscator
-        return hasher.digest()
-
-    def _stream(self, file: BinaryIO, member: Member, consume: Callable[[bytes], None]) -> None:
-        reader = MemberReader(file, member, consume if self._hashes else None)
-        if self._binaries:
-            self._look_into(member.name, reader)
-        if not self._hashes:
-            self._advance(member.size)
-            return
+        reader = MemberReader(file, member, consume)
+        self._look_into(member.name, reader)
         for _ in reader.chunks():
             pass
+        self.result.hashes[member.name] = hash_field(algorithm, hasher.digest())
+        self._look_for_obfuscation(member.name, b"".join(source))
 
-    def _look_into_small(self, path: str, content: bytes) -> None:
+    def _algorithm(self, path: str) -> str:
+        row = self._rows.get(path)
+        stated = row.algorithm if row else ""
+        return stated if stated in ALGORITHMS else "sha256"
+
+    def _look_for_obfuscation(self, path: str, source: bytes) -> None:
+        obfuscator = obfuscation.find_obfuscator(source)
+        if obfuscator:
+            self.result.obfuscated[path] = obfuscator
+
+    def _look_into(self, path: str, reader: Readable) -> None:
         if not self._binaries:
             return
-        if is_lfs_pointer(content):
-            self.result.lfs_pointers.add(path)
-        if content.startswith(MAGICS) or may_hold_gpu_code(path, content):
-            self._look_into(path, MemberReader.of_stored(io.BytesIO(content)))
-
-    def _look_into(self, path: str, reader: MemberReader) -> None:
         # GPU code first: it is read on the way to the tables near a library's end.
         try:
             code = read_gpu_code(path, reader)

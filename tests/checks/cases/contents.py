@@ -38,6 +38,8 @@ CASES = [
     Case("name-invalid-on-windows", "demo/12:30.csv", holding({"demo/12:30.csv": ""})),
     Case("name-invalid-on-windows", "demo/Aux.py", tagged("py3-none-win_amd64", {"demo/Aux.py": ""})),
     warns("name-invalid-on-windows", "demo/notes./a", holding({"demo/notes./a": ""})),
+    warns("name-invalid-on-windows", "demo/.../a", holding({"demo/.../a": ""})),
+    warns("name-invalid-on-windows", "demo/nul/a, demo/nul/b", holding({"demo/nul/a": "", "demo/null/a": "", "demo/nul/b": ""})),
     warns("name-invalid-on-windows", "demo/a?", holding({"demo/a?": ""}, headers=["Classifier: Operating System :: POSIX :: Linux"])),
     warns("stray-bytecode", "a.cpython-311.pyc", holding({"demo/__pycache__/a.cpython-311.pyc": ""})),
 ]

@@ -3,7 +3,7 @@
 import re
 import stat
 import sys
-from collections.abc import Set
+from collections.abc import Callable, Collection, Set
 
 from packaging.utils import canonicalize_name
 
@@ -85,14 +85,14 @@ def windows_names(facts: WheelFacts) -> Faults:
     if families.isdisjoint((Family.ANY, Family.WINDOWS)):
         return
     remedy = "Rename them, or leave them out of the wheel."
-    forbidden = list(filter(_FORBIDDEN_ON_WINDOWS.search, facts.wheel.files))
+    forbidden = _paths_with(_FORBIDDEN_ON_WINDOWS.search, facts.wheel.files)
     if forbidden:
         yield Fault(
             f'Windows cannot create a name with any of <>:"|?*: {phrases.some(forbidden, 5)}. '
             + remedy,
             is_mild=Family.WINDOWS not in families and _rules_out_windows(facts),
         )
-    reserved = list(filter(_is_reserved_on_windows, facts.wheel.files))
+    reserved = _paths_with(_is_reserved_on_windows, facts.wheel.files)
     if reserved:
         yield Fault(
             "Windows takes these for devices, or drops their last dot or space: "
@@ -101,9 +101,19 @@ def windows_names(facts: WheelFacts) -> Faults:
         )
 
 
-def _is_reserved_on_windows(path: str) -> bool:
-    names = (name for name in path.split("/") if name not in (".", ".."))
-    return any(_WINDOWS_DEVICE.match(name) or name.endswith((".", " ")) for name in names)
+def _paths_with(is_wanted: Callable[[str], object], paths: Collection[str]) -> list[str]:
+    """Those with such a name in any part. Each name is judged once, however many paths share it."""
+    names = set("/".join(paths).split("/"))
+    wanted = set(filter(is_wanted, names))
+    if not wanted:
+        return []
+    return [path for path in paths if wanted.intersection(path.split("/"))]
+
+
+def _is_reserved_on_windows(name: str) -> bool:
+    if name.endswith((".", " ")):
+        return name not in (".", "..")
+    return bool(_WINDOWS_DEVICE.match(name))
 
 
 def _rules_out_windows(facts: WheelFacts) -> bool:

@@ -13,24 +13,24 @@ from dataclasses import replace
 from wheel_release.wheels.binaries import elf, macho, pe
 from wheel_release.wheels.binaries.model import Binary, Format, Role
 from wheel_release.wheels.binaries.parsing import MalformedError
-from wheel_release.wheels.member_reader import MemberReader
+from wheel_release.wheels.readable import Readable
 
-__all__ = ["EXTENSION_NAME", "MAGICS", "Binaries", "Binary", "Format", "Role", "read_binary"]
+__all__ = ["MAGICS", "Binaries", "Binary", "Format", "Role", "extension_name", "read_binary"]
 
 Binaries = Mapping[str, Binary]  # by their paths in the wheel
 
-EXTENSION_NAME = re.compile(
+_EXTENSION_NAME = re.compile(
     r"(?:^|/)(?P<module>[^./-]+)"
     r"(?:\.(?P<abi>abi3[^./]*|(?:cpython-|cp|pypy|graalpy)\d[^./]*))?\.(?P<suffix>so|pyd)$"
 )
-_READERS: dict[bytes, Callable[[MemberReader, list[str]], Binary]] = {
+_READERS: dict[bytes, Callable[[Readable, list[str]], Binary]] = {
     magic: module.read for module in (elf, macho, pe) for magic in module.MAGICS
 }
 MAGICS = tuple(_READERS)
 _SMALLEST_BINARY = 28
 
 
-def read_binary(path: str, reader: MemberReader) -> Binary | None:
+def read_binary(path: str, reader: Readable) -> Binary | None:
     """None for a member that is not a binary."""
     start = reader.read_at(0, 4) if reader.size >= _SMALLEST_BINARY else b""
     read = _READERS.get(start) or _READERS.get(start[:2])
@@ -46,21 +46,28 @@ def read_binary(path: str, reader: MemberReader) -> Binary | None:
     return binary
 
 
+def extension_name(path: str) -> re.Match[str] | None:
+    """The `module`, `abi` and `suffix` of a file that is named as an extension module."""
+    if not path.endswith((".so", ".pyd")):  # the search is slow, and most names are not
+        return None
+    return _EXTENSION_NAME.search(path)
+
+
 def abi_suffix(path: str) -> str:
     """Such as `cpython-312-darwin` or `abi3`. Empty where the name has none."""
-    name = EXTENSION_NAME.search(path)
+    name = extension_name(path)
     return name["abi"] if name and name["abi"] else ""
 
 
 def module_of(path: str) -> str:
     """`a/b.cpython-312-darwin.so` and `a/b.abi3.so` are both `a/b`."""
-    name = EXTENSION_NAME.search(path)
+    name = extension_name(path)
     return path[: name.end("module")] if name else path
 
 
 def _entry_points(path: str) -> list[str]:
     """The functions that Python looks for when it imports a file of this name."""
-    if not EXTENSION_NAME.search(path):
+    if not extension_name(path):
         return []
     module = posixpath.basename(module_of(path).removesuffix("/__init__"))
     if not module.isascii():

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from wheel_release.wheels.binaries.model import Signature
 from wheel_release.wheels.binaries.parsing import read_table, unpack_at
-from wheel_release.wheels.member_reader import CHUNK_BYTES, MemberReader
+from wheel_release.wheels.member_reader import CHUNK_BYTES
+from wheel_release.wheels.readable import Readable
 
 _SUPER_BLOB, _CODE_DIRECTORY = 0xFADE0CC0, 0xFADE0C02
 _DIRECTORY_SLOTS = (0, *range(0x1000, 0x1005))  # the first, and those for other hashes
@@ -32,7 +33,7 @@ class _Directory(NamedTuple):
     page_count: int
 
 
-def verify(reader: MemberReader, start: int, signature_offset: int) -> Signature:
+def verify(reader: Readable, start: int, signature_offset: int) -> Signature:
     # The signature comes last. Hashing in the usual way on the way there saves a second pass.
     usual = _Paging(signature_offset)
     actual = _page_hashes(reader, start, usual)
@@ -47,7 +48,7 @@ def verify(reader: MemberReader, start: int, signature_offset: int) -> Signature
     return Signature.VALID if stated == actual else Signature.INVALID
 
 
-def _directories(reader: MemberReader, signature: int) -> list[_Directory]:
+def _directories(reader: Readable, signature: int) -> list[_Directory]:
     magic, count = unpack_at(reader, ">I4xI", signature)
     if magic != _SUPER_BLOB:
         return []
@@ -64,7 +65,7 @@ def _directories(reader: MemberReader, signature: int) -> list[_Directory]:
     return found
 
 
-def _page_hashes(reader: MemberReader, start: int, paging: _Paging) -> bytearray:
+def _page_hashes(reader: Readable, start: int, paging: _Paging) -> bytearray:
     hashes = bytearray()
     end = min(start + paging.signed_bytes, reader.size)
     for offset in range(start, end, CHUNK_BYTES):

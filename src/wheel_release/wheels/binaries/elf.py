@@ -3,6 +3,7 @@
 import struct
 from collections import defaultdict
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from wheel_release.wheels.binaries.parsing import (
     text_at,
     unpack_at,
 )
-from wheel_release.wheels.member_reader import MemberReader
+from wheel_release.wheels.readable import Readable
 
 MAGICS = (b"\x7fELF",)
 
@@ -82,14 +83,14 @@ class _CutShortError(Exception):
     pass
 
 
-def read(reader: MemberReader, entry_points: list[str]) -> Binary:
+def read(reader: Readable, entry_points: list[str]) -> Binary:
     word_size, byte_order, _, system_abi = unpack_at(reader, "4B", 4)
     if word_size not in (1, 2) or byte_order not in (1, 2):
         raise MalformedError
     bits, order = 32 * word_size, "<" if byte_order == 1 else ">"
     file_type, machine = unpack_at(reader, f"{order}HH", 16)
     host = _HOSTS.get((machine, bits, order))
-    data = Binary(Format.ELF, Role.DATA, (host or _DEVICES.get(machine, f"machine-{machine}"),))
+    data = _data_for(host or _DEVICES.get(machine, f"machine-{machine}"))
     if host and file_type == _ET_REL:
         return replace(data, by_product=ByProduct.OBJECT_FILE)
     if not host or file_type not in (_ET_EXEC, _ET_DYN) or system_abi not in _LINUX_ABIS:
@@ -103,8 +104,14 @@ def read(reader: MemberReader, entry_points: list[str]) -> Binary:
     return image.describe(host, file_type, entry_points)
 
 
+@lru_cache
+def _data_for(architecture: str) -> Binary:
+    """One object serves a wheel's thousands of kernels."""
+    return Binary(Format.ELF, Role.DATA, (architecture,))
+
+
 class _Image:
-    def __init__(self, reader: MemberReader, bits: int, order: str) -> None:
+    def __init__(self, reader: Readable, bits: int, order: str) -> None:
         self._reader, self._bits, self._order = reader, bits, order
         self._layouts = _Layouts(*(order + layout for layout in _LAYOUTS[bits]))
         self._segments = self._read_segments()

@@ -23,7 +23,7 @@ from wheel_release.wheels.binaries.parsing import (
     symbol_names,
     unpack_at,
 )
-from wheel_release.wheels.member_reader import MemberReader
+from wheel_release.wheels.readable import Readable
 
 # Byte order and word size.
 _THIN = {
@@ -51,7 +51,7 @@ _PLATFORM_MACOS = 1
 _N_WEAK_REF = 0x40
 
 
-def read(reader: MemberReader, entry_points: list[str]) -> Binary:
+def read(reader: Readable, entry_points: list[str]) -> Binary:
     layout = _FAT.get(reader.read_at(0, 4))
     if layout is None:
         return _Slice(reader, 0).describe(entry_points)
@@ -83,7 +83,7 @@ def _union(groups: Iterable[Iterable[str]]) -> tuple[str, ...]:
 
 
 class _Slice:
-    def __init__(self, reader: MemberReader, start: int) -> None:
+    def __init__(self, reader: Readable, start: int) -> None:
         shape = _THIN.get(reader.read_at(start, 4))
         if shape is None:
             raise MalformedError

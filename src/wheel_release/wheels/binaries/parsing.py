@@ -4,7 +4,8 @@ import struct
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from wheel_release.wheels.member_reader import CHUNK_BYTES, MemberReader
+from wheel_release.wheels.member_reader import CHUNK_BYTES
+from wheel_release.wheels.readable import Readable
 
 MOST_ENTRIES = 4096  # segments, sections or libraries
 MOST_IMPORTS = 1 << 18
@@ -16,11 +17,11 @@ class MalformedError(Exception):
     """The member starts like a binary, but is not one that a loader would take."""
 
 
-def unpack_at(reader: MemberReader, layout: str, offset: int) -> tuple[Any, ...]:
+def unpack_at(reader: Readable, layout: str, offset: int) -> tuple[Any, ...]:
     return struct.unpack(layout, reader.read_at(offset, struct.calcsize(layout)))
 
 
-def read_table(reader: MemberReader, layout: str, offset: int, count: int) -> Iterator[Any]:
+def read_table(reader: Readable, layout: str, offset: int, count: int) -> Iterator[Any]:
     """Up to `count` rows, fewer where the member ends. They are read as they are asked for."""
     row = struct.Struct(layout)
     end = offset + count * row.size
@@ -30,11 +31,11 @@ def read_table(reader: MemberReader, layout: str, offset: int, count: int) -> It
         yield from row.iter_unpack(piece[: len(piece) - len(piece) % row.size])
 
 
-def text_at(reader: MemberReader, offset: int, longest: int = LONGEST_NAME) -> str:
+def text_at(reader: Readable, offset: int, longest: int = LONGEST_NAME) -> str:
     return reader.read_at(offset, longest).partition(b"\0")[0].decode(errors="replace")
 
 
-def symbol_names(reader: MemberReader, offsets: Iterable[int]) -> set[str]:
+def symbol_names(reader: Readable, offsets: Iterable[int]) -> set[str]:
     """In file order, since a jump back in a deflate stream costs time."""
     return {text_at(reader, offset, _LONGEST_SYMBOL) for offset in sorted(offsets)}
 
@@ -43,7 +44,7 @@ def python_symbols(imports: Iterable[str]) -> frozenset[str]:
     return frozenset(name for name in imports if name.startswith(("Py", "_Py")))
 
 
-def find_name(reader: MemberReader, offset: int, size: int, names: Iterable[str]) -> str | None:
+def find_name(reader: Readable, offset: int, size: int, names: Iterable[str]) -> str | None:
     """One of the names, if the string table at that place has any."""
     needles = {name.encode() + b"\0": name for name in names}
     if not needles:

@@ -16,7 +16,7 @@ from wheel_release.wheels.binaries.parsing import (
     text_at,
     unpack_at,
 )
-from wheel_release.wheels.member_reader import MemberReader
+from wheel_release.wheels.readable import Readable
 
 MAGICS = (b"MZ",)
 
@@ -46,7 +46,7 @@ class _Section(NamedTuple):
         return self.offset + size if size else 0
 
 
-def read(reader: MemberReader, entry_points: list[str]) -> Binary:
+def read(reader: Readable, entry_points: list[str]) -> Binary:
     (header,) = unpack_at(reader, "<I", 0x3C)
     fields = unpack_at(reader, "<4sHH12xHH", header)
     signature, machine, section_count, optional_size, traits = fields
@@ -76,7 +76,7 @@ def read(reader: MemberReader, entry_points: list[str]) -> Binary:
 
 
 class _Image:
-    def __init__(self, reader: MemberReader, start: int, size: int, section_count: int) -> None:
+    def __init__(self, reader: Readable, start: int, size: int, section_count: int) -> None:
         """`start` and `size` are those of the optional header."""
         self._reader = reader
         self._is_wide = reader.read_at(start, 2) == _PE32_PLUS

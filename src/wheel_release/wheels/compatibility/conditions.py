@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from wheel_release.core.findings import ReleaseError
 from wheel_release.wheels.binaries import (
-    EXTENSION_NAME,
     Binaries,
     Format,
     Role,
     abi_suffix,
+    extension_name,
 )
 from wheel_release.wheels.binaries.model import Signature
 from wheel_release.wheels.compatibility.platform import Family, Platform
@@ -24,7 +24,7 @@ from wheel_release.wheels.compatibility.violation import Problem, Violation, by_
 from wheel_release.wheels.lfs import LARGEST_POINTER, is_lfs_pointer
 from wheel_release.wheels.wheel import Wheel
 
-BINARY_NAME = re.compile(r"\.(?:so(?:\.\d+)*|pyd|dylib|dll|exe)$", re.IGNORECASE)
+BINARY_NAME = re.compile(r"\.(?i:so(?:\.\d+)*|pyd|dylib|dll|exe)$")
 _LIBRARY_NAME = re.compile(r"(?:^|/)lib[^/]+\.so[.\d]*$|\.(?:dylib|dll)$", re.IGNORECASE)
 _DEBUG_FOLDER = re.compile(r"(?:\.dSYM|\.debug)/")
 _LINKER_SCRIPT = re.compile(rb"\b(?:INPUT|GROUP)\s*\(")
@@ -87,7 +87,7 @@ def _is_suspect(path: str, damage: str) -> bool:
 
 
 def _is_named_as_a_module(path: str, damage: str) -> bool:
-    name = EXTENSION_NAME.search(path)
+    name = extension_name(path)
     if name is None:
         return False
     if abi_suffix(path) or name["suffix"] == "pyd":

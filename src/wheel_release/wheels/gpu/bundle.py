@@ -9,11 +9,11 @@ from wheel_release.wheels.gpu.model import (
     Container,
     DamagedCodeError,
     Image,
-    Readable,
     UnknownLayoutError,
     read_fields,
 )
 from wheel_release.wheels.gpu.targets import AMD_SPIRV
+from wheel_release.wheels.readable import Readable
 
 _PLAIN_MAGIC, _COMPRESSED_MAGIC = b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB"
 MAGICS = (_PLAIN_MAGIC, _COMPRESSED_MAGIC)

@@ -15,10 +15,11 @@ from wheel_release.core.declarations import Option
 from wheel_release.core.findings import Finding, ReleaseError, error, warning
 from wheel_release.wheels.editing.plan import Plan
 from wheel_release.wheels.gpu import fatbin, targets
-from wheel_release.wheels.gpu.model import Container, FileReader, GpuCode, GpuCodeError
+from wheel_release.wheels.gpu.model import Container, GpuCode, GpuCodeError
 from wheel_release.wheels.gpu.reading import containers
 from wheel_release.wheels.gpu.sections import is_signed_pe
 from wheel_release.wheels.member_reader import CHUNK_BYTES
+from wheel_release.wheels.readable import FileReader
 from wheel_release.wheels.scan import scan_sound
 
 _NEVER_CUT = (".cubin", ".ptx", ".hsaco")  # so one that cannot be read is no obstacle

@@ -6,10 +6,10 @@ from wheel_release.wheels.gpu.model import (
     Container,
     DamagedCodeError,
     Image,
-    Readable,
     UnknownLayoutError,
     read_fields,
 )
+from wheel_release.wheels.readable import Readable
 
 MAGIC = b"\x50\xed\x55\xba"
 START = MAGIC + b"\x01\x00\x10\x00"  # version 1, and a header of 16 bytes

@@ -3,8 +3,9 @@
 import re
 from struct import Struct
 
-from wheel_release.wheels.gpu.model import DamagedCodeError, Readable, UnknownLayoutError
+from wheel_release.wheels.gpu.model import DamagedCodeError, UnknownLayoutError
 from wheel_release.wheels.gpu.sections import ElfHeader, elf_sections
+from wheel_release.wheels.readable import Readable
 
 EM_CUDA, EM_AMDGPU = 190, 224
 

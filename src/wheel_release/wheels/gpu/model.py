@@ -3,26 +3,9 @@
 import struct
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any, BinaryIO, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
-
-class Readable(Protocol):
-    size: int
-
-    def read_at(self, offset: int, size: int) -> bytes:
-        """Fewer bytes than asked for where the file ends."""
-
-
-class FileReader:
-    """A `Readable` for a file on disk."""
-
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
-        self.size = file.seek(0, 2)
-
-    def read_at(self, offset: int, size: int) -> bytes:
-        self._file.seek(min(offset, self.size))
-        return self._file.read(size)
+from wheel_release.wheels.readable import Readable
 
 
 class GpuCodeError(Exception):

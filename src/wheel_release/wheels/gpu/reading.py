@@ -9,14 +9,13 @@ from wheel_release.wheels.gpu import bundle, fatbin, kernels, sections
 from wheel_release.wheels.gpu.model import (
     Container,
     DamagedCodeError,
-    FileReader,
     GpuCode,
     GpuCodeError,
     Image,
-    Readable,
     UnknownLayoutError,
 )
 from wheel_release.wheels.gpu.sections import ELF_MAGIC, PE_MAGIC, ElfHeader, Span
+from wheel_release.wheels.readable import FileReader, Readable
 
 _KERNEL_SUFFIXES = (".cubin", ".fatbin", ".ptx", ".hsaco")
 # The plain magic of a compressed bundle is four letters, with which a text may start.

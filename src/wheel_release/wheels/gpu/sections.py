@@ -3,7 +3,8 @@
 from struct import Struct
 from typing import NamedTuple
 
-from wheel_release.wheels.gpu.model import DamagedCodeError, Readable, read_fields
+from wheel_release.wheels.gpu.model import DamagedCodeError, read_fields
+from wheel_release.wheels.readable import Readable
 
 ELF_MAGIC = b"\x7fELF\x02\x01"  # 64 bits, little-endian
 PE_MAGIC = b"MZ"

@@ -8,7 +8,8 @@ from wheel_release.core.findings import ReleaseError
 from wheel_release.system import process
 from wheel_release.wheels.binaries import Binary, read_binary
 from wheel_release.wheels.editing.plan import Plan, file_chunks
-from wheel_release.wheels.member_reader import CHUNK_BYTES, MemberReader
+from wheel_release.wheels.member_reader import CHUNK_BYTES
+from wheel_release.wheels.readable import FileReader
 from wheel_release.wheels.recipes.loading import Replacement, Rpath
 
 
@@ -69,7 +70,7 @@ class _ElfEdit:
 
     def _read(self, path: Path) -> Binary:
         with path.open("rb") as file:
-            binary = read_binary("", MemberReader.of_stored(file))
+            binary = read_binary("", FileReader(file))
         if binary is None:
             raise self._failure("the result is no longer a valid ELF file")
         return binary
