@@ -13,8 +13,9 @@ from wheel_release.checks.rules import apply_rules
 from wheel_release.checks.rules.last_release import Comparison
 from wheel_release.core import activity
 from wheel_release.core.findings import Finding, ReleaseError, UsageError
+from wheel_release.remotes import ANY_PLACE
 from wheel_release.remotes.place import DeadLinkError, ListedFile, valid_files
-from wheel_release.remotes.places import ANY_PLACE, local_folder, open_place
+from wheel_release.remotes.places import local_folder, open_place
 from wheel_release.remotes.stores.staging import stated_sha256
 from wheel_release.remotes.stores.store import ignore_progress
 from wheel_release.system.files import sha256_of

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from packaging.metadata import RawMetadata, parse_email
 from packaging.requirements import Requirement
@@ -103,8 +104,7 @@ class WheelFacts:
         return own_violations(self.wheel, self.wheel.name, self.scan.binaries)
 
 
-@dataclass(frozen=True)
-class SdistFacts:
+class SdistFacts(NamedTuple):
     file: FileFacts
     sdist: Sdist
     is_also_zip: bool

@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated
 
-from wheel_release.checks.comparing import compare_with_last_release
-from wheel_release.checks.rules import RULES, apply_rules
+from wheel_release.checks.rules import apply_rules
 from wheel_release.checks.rules.release_tag import TaggedSet
 from wheel_release.checks.settings import Settings
 from wheel_release.checks.verdict import Verdict, check
@@ -15,8 +13,8 @@ from wheel_release.core.declarations import Option
 from wheel_release.core.findings import StageError, stop_on_errors
 from wheel_release.core.results import OutputsT_co, Result
 from wheel_release.project.tags import tag_name
+from wheel_release.remotes import ANY_PLACE, PLACE_LIBRARIES
 from wheel_release.remotes.destination import Destination, Request
-from wheel_release.remotes.places import ANY_PLACE, PLACE_LIBRARIES
 from wheel_release.system.files import find_distributions
 from wheel_release.wheels.distribution import Distribution
 
@@ -34,23 +32,8 @@ GATE_LIBRARIES = (
 )
 
 
-def parse_rule_id(text: str) -> str:
-    rule_id = text.strip().lower()
-    if rule_id in RULES:
-        return rule_id
-    close = get_close_matches(rule_id, RULES, n=1)
-    hint = f"Did you mean {close[0]}?" if close else "docs/reference/findings.md lists the ids."
-    raise ValueError(f"{text!r} is not the id of a check that can be left out. {hint}")
-
-
-Ignore = Annotated[
-    tuple[str, ...], Option("The id of a check to leave out.", metavar="ID", parse=parse_rule_id)
-]
-
-
 @dataclass(frozen=True, kw_only=True)
 class GateOptions(Settings):
-    ignore: Ignore = ()
     compare_to: Annotated[
         str | None,
         Option(f"Where the last release is: {ANY_PLACE}.", metavar="PLACE"),
@@ -68,6 +51,8 @@ def judge(files: Sequence[Path], options: GateOptions) -> Verdict:
     verdict = check(files, options)
     if not options.compare_to:
         return verdict
+    from wheel_release.checks.comparing import compare_with_last_release  # loads every place
+
     try:
         changes = compare_with_last_release(verdict.facts, options.compare_to)
     except StageError as unreachable:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from difflib import get_close_matches
 from typing import Annotated, Literal
 
 from packaging.version import InvalidVersion, Version
@@ -31,6 +32,20 @@ def parse_version(text: str) -> Version:
         raise ValueError(f"{text!r} is not a version. Give one such as 1.2.3.") from None
 
 
+def parse_rule_id(text: str) -> str:
+    from wheel_release.checks.rules import RULES  # they take these settings
+
+    rule_id = text.strip().lower()
+    if rule_id in RULES:
+        return rule_id
+    close = get_close_matches(rule_id, RULES, n=1)
+    hint = f"Did you mean {close[0]}?" if close else "docs/reference/findings.md lists the ids."
+    raise ValueError(f"{text!r} is not the id of a check that can be left out. {hint}")
+
+
+Ignore = Annotated[
+    tuple[str, ...], Option("The id of a check to leave out.", metavar="ID", parse=parse_rule_id)
+]
 External = Annotated[
     tuple[str, ...],
     Option(
@@ -68,7 +83,7 @@ class Settings:
         ),
     ] = None
     strict: Annotated[bool, Option("Treat warnings as errors.")] = False
-    ignore: tuple[str, ...] = ()  # declared in `GateOptions`, which knows the rules' ids
+    ignore: Ignore = ()
 
     @property
     def for_pypi(self) -> bool:

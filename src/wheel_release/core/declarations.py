@@ -132,8 +132,7 @@ def one_of(words: Sequence[str], text: str) -> str:
     return word
 
 
-@dataclass(frozen=True)
-class OutputField:
+class OutputField(NamedTuple):
     attribute: str
     output: Output
 

@@ -2,30 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from wheel_release.core.findings import ExitCode, Finding
 
 OutputsT_co = TypeVar("OutputsT_co", covariant=True)
 
 
-@dataclass(frozen=True)
-class Table:
+class Table(NamedTuple):
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
 
 
-@dataclass(frozen=True)
-class Listing:
+class Listing(NamedTuple):
     """Fixed-width text, such as a tree or a command to copy."""
 
     title: str
     text: str
 
 
-@dataclass(frozen=True)
-class Note:
+class Note(NamedTuple):
     text: str
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from packaging.version import InvalidVersion, Version
 
@@ -18,14 +18,12 @@ _BARE_NUMBER_SUFFIX = re.compile(r"\d-\d+$")
 _VERSION_PART = re.compile(r"(?:\d+!)?\d+(?:\.\d+)+.*|\d+$")
 
 
-@dataclass(frozen=True)
-class ReleaseTag:
+class ReleaseTag(NamedTuple):
     name: str
     version: Version
 
 
-@dataclass(frozen=True)
-class SplitTag:
+class SplitTag(NamedTuple):
     prefix: str
     version: Version
 

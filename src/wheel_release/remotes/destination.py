@@ -3,9 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, Self
+from typing import Generic, NamedTuple, Self
 
 from wheel_release.core.findings import Finding
 from wheel_release.core.results import OutputsT_co, Result
@@ -14,8 +13,7 @@ from wheel_release.wheels.distribution import Distribution
 Publish = Callable[[], Result[OutputsT_co]]
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(NamedTuple):
     files: Sequence[Distribution]  # they have passed the gate
     tag: str | None
     dry_run: bool

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 from packaging.version import Version
 
 from wheel_release.core.findings import UsageError
+from wheel_release.remotes import ANY_PLACE
 from wheel_release.remotes.addresses import is_file_url, path_of_file_url, split_login
 from wheel_release.remotes.place import Place, valid_files
 from wheel_release.remotes.static_index.nested import NestedIndexes
@@ -17,10 +18,6 @@ from wheel_release.remotes.static_index.variants import LOCAL, common_folder
 from wheel_release.remotes.stores.folder import FolderStore, sole_writer
 from wheel_release.remotes.stores.staging import StagingArea
 from wheel_release.remotes.stores.store import Store
-
-STORE_LIBRARIES = ("boto3", "filelock")
-PLACE_LIBRARIES = (*STORE_LIBRARIES, "pygithub", "requests")
-ANY_PLACE = "a folder, `s3://BUCKET/PREFIX`, a simple index's URL or a GitHub release's URL"
 
 _S3 = re.compile(r"s3://(?P<bucket>[\w.-]{1,255})(?:/(?P<prefix>.*))?", re.IGNORECASE | re.ASCII)
 _ADDRESS = re.compile(r"[a-z][a-z0-9+.-]+://|s3:|https?:/|file:/", re.IGNORECASE)

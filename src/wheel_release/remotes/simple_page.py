@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from html.parser import HTMLParser
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 JSON_TYPE = "application/vnd.pypi.simple.v1+json"
@@ -42,8 +42,7 @@ class Link:
         return "data-yanked" in self.attributes
 
 
-@dataclass(frozen=True)
-class Page:
+class Page(NamedTuple):
     entries: list[Link]
     base: str = ""  # from <base href>: what the links are relative to, if not the page
 

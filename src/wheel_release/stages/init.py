@@ -16,8 +16,9 @@ from wheel_release.project.scaffold.next_steps import next_steps, next_steps_for
 from wheel_release.project.scaffold.platforms import LEGS
 from wheel_release.project.scaffold.survey import Survey
 from wheel_release.project.scaffold.workflow import Workflow
+from wheel_release.remotes import PLACE_LIBRARIES
 from wheel_release.remotes.place import valid_files
-from wheel_release.remotes.places import PLACE_LIBRARIES, open_place
+from wheel_release.remotes.places import open_place
 from wheel_release.system.atomic import atomic_path
 
 LIBRARIES = (*PLACE_LIBRARIES, "PyYAML", "zlib-ng")

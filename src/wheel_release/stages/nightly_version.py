@@ -13,7 +13,8 @@ from wheel_release.project.prefixes import choose_prefix
 from wheel_release.project.versions.agreement import differences_between
 from wheel_release.project.versions.discovery import find_sources
 from wheel_release.project.versions.nightly import nightly_of
-from wheel_release.remotes.places import PLACE_LIBRARIES, published_versions
+from wheel_release.remotes import PLACE_LIBRARIES
+from wheel_release.remotes.places import published_versions
 from wheel_release.stages.options import DetectedPrefix, Sources
 
 LIBRARIES = (*PLACE_LIBRARIES, "zlib-ng")

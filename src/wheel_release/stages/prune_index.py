@@ -10,7 +10,7 @@ from wheel_release.core import phrases
 from wheel_release.core.declarations import Option, Output
 from wheel_release.core.findings import UsageError
 from wheel_release.core.results import Block, Note, Result, Table
-from wheel_release.remotes.places import STORE_LIBRARIES
+from wheel_release.remotes import STORE_LIBRARIES
 from wheel_release.remotes.static_index import variants
 from wheel_release.remotes.static_index.page import version_in
 from wheel_release.remotes.static_index.pruning import Changes, Policy, prune

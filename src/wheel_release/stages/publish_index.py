@@ -13,9 +13,10 @@ from wheel_release.core.declarations import Option, Output
 from wheel_release.core.findings import Finding, UsageError
 from wheel_release.core.results import Listing, Result
 from wheel_release.project.tags import given_or_pushed_tag
+from wheel_release.remotes import STORE_LIBRARIES
 from wheel_release.remotes.delivery import UploadOutputs, deliver
 from wheel_release.remotes.destination import Destination, Publish, Request
-from wheel_release.remotes.places import STORE_LIBRARIES, is_folder
+from wheel_release.remotes.places import is_folder
 from wheel_release.remotes.plan import UploadPlan
 from wheel_release.remotes.static_index import variants
 from wheel_release.remotes.static_index.branch import checkout_to_push

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from wheel_release.checks.gate import Ignore
-from wheel_release.checks.settings import External
+from wheel_release.checks.settings import External, Ignore
 from wheel_release.core import phrases
 from wheel_release.core.declarations import Option, Output
 from wheel_release.core.findings import UsageError, stop_on_errors

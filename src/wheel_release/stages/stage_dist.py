@@ -3,8 +3,9 @@ from typing import Annotated
 
 from wheel_release.core.declarations import Option
 from wheel_release.core.results import Result
+from wheel_release.remotes import STORE_LIBRARIES
 from wheel_release.remotes.delivery import UploadOutputs, deliver
-from wheel_release.remotes.places import STORE_LIBRARIES, open_store
+from wheel_release.remotes.places import open_store
 from wheel_release.remotes.stores.staging import StagingArea
 from wheel_release.stages.options import DEFAULT_FILES, DryRun, Files
 from wheel_release.system.files import find_distributions

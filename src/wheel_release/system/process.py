@@ -8,9 +8,8 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from wheel_release.core import activity
 from wheel_release.core.findings import UsageError
@@ -24,8 +23,7 @@ Command = Sequence[str | Path]
 Changes = Mapping[str, str | None]  # to our own environment; None removes a variable
 
 
-@dataclass(frozen=True)
-class Finished:
+class Finished(NamedTuple):
     exit_code: int
     output: str  # both streams; only the last lines of output that was passed on as it came
     timed_out: bool = False

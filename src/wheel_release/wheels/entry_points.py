@@ -2,15 +2,14 @@
 
 import configparser
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 SCRIPT_GROUPS = ("console_scripts", "gui_scripts")
 # configparser takes quadratic time over a long line, and over many bad ones.
 _BAD_LINE = re.compile(r"^(?:[^\s\[#;][^=\n]*+$|.{4096})", re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class Script:
+class Script(NamedTuple):
     name: str
     module: str
     attribute: str

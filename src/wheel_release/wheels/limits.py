@@ -1,15 +1,14 @@
 """The sizes past which a file is refused before anything is inflated."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from wheel_release.core import phrases
 from wheel_release.core.findings import ReleaseError
 
 
-@dataclass(frozen=True)
-class Limit:
+class Limit(NamedTuple):
     subject: str
     most: int
     remedy: str

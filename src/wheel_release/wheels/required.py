@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from packaging.utils import canonicalize_name
 
@@ -14,8 +13,7 @@ from wheel_release.system.globs import MemberGlob
 _FORM = re.compile(r"(?:([\w.-]+)\s*=)?([^:]+)(?::\s*(\d{1,9}))?")
 
 
-@dataclass(frozen=True)
-class RequiredFiles:
+class RequiredFiles(NamedTuple):
     project: str | None
     glob: MemberGlob
     minimum: int

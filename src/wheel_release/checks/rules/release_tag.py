@@ -1,6 +1,6 @@
 """The rule that compares the files with the tag that they are published under."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from wheel_release.checks.facts import SetFacts
 from wheel_release.checks.rule import Faults, Rules
@@ -8,8 +8,7 @@ from wheel_release.core import phrases
 from wheel_release.project.tags import split_tag
 
 
-@dataclass(frozen=True)
-class TaggedSet:
+class TaggedSet(NamedTuple):
     tag: str
     release: SetFacts
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from wheel_release.core.findings import ReleaseError
 from wheel_release.remotes.place import ListedFile
@@ -67,8 +67,7 @@ def pages_of(store: Store, folder: str, project: str = "") -> list[StoredPage]:
     return [StoredPage(store, name, project) for name in store.page_names(folder)]
 
 
-@dataclass(frozen=True)
-class Snapshot:
+class Snapshot(NamedTuple):
     stored: dict[str, ListedFile]  # all that lies in the folder, by name
     pending: Pending
     links: dict[str, list[Link]]  # by file name; a page's copy may have another link

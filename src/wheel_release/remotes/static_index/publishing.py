@@ -1,7 +1,7 @@
 """Publishing to every index of a site: one plan for all files, then one project at a time."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from packaging.utils import canonicalize_name
 
@@ -21,8 +21,7 @@ from wheel_release.remotes.static_index.variants import LOCAL, fill, label_of
 from wheel_release.wheels.distribution import Distribution
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     subdir: str | None
     public_url: str | None  # the URLs end in a slash, and may hold {local}
     base_url: str | None

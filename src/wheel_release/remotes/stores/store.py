@@ -1,9 +1,8 @@
 """A folder or an S3 prefix, behind one interface. Names inside it are joined with `/`."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import NamedTuple, Protocol, TypeVar
 
 from wheel_release.core import activity
 from wheel_release.core.activity import Advance
@@ -19,8 +18,7 @@ LARGE_BYTES = 64 << 20
 Change = Callable[[bytes | None], bytes | None]
 
 
-@dataclass(frozen=True)
-class Contents:
+class Contents(NamedTuple):
     files: list[ListedFile]  # each with its size and time
     folders: list[str]  # the last part of each name
 

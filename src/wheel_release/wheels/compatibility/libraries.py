@@ -1,10 +1,10 @@
 """Says where each library that a wheel's binaries need will come from."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 from fnmatch import fnmatchcase
 from functools import cached_property
+from typing import NamedTuple
 
 from packaging.utils import canonicalize_name
 
@@ -36,8 +36,7 @@ class Source(StrEnum):
     MISSING = "missing"
 
 
-@dataclass(frozen=True)
-class Link:
+class Link(NamedTuple):
     """One binary's need of one library."""
 
     binary: str
@@ -47,8 +46,7 @@ class Link:
     is_optional: bool = False  # the binary loads without it
 
 
-@dataclass(frozen=True)
-class Surroundings:
+class Surroundings(NamedTuple):
     """What is known beyond the wheel itself."""
 
     siblings: Sequence[NativeWheel] = ()  # the wheels that are released with it

@@ -2,17 +2,16 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from typing import NamedTuple
 
 from wheel_release.wheels.binaries import Binary
 from wheel_release.wheels.binaries.model import OsVersion
 from wheel_release.wheels.compatibility.platform import Platform
 
 
-@dataclass(frozen=True)
-class Policy:
+class Policy(NamedTuple):
     glibc: OsVersion
     libraries: frozenset[str]
     symbol_versions: dict[str, list[str]]  # "GLIBCXX" -> ["3.4", ...]

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache
+from typing import NamedTuple
 
 from wheel_release.wheels.binaries.pe import PYTHON_DLL
 from wheel_release.wheels.compatibility import manylinux
@@ -40,8 +40,7 @@ class Custom(Enum):
     OFTEN_INSTALLED = auto()  # it works for some users
 
 
-@dataclass(frozen=True)
-class Provider:
+class Provider(NamedTuple):
     name: str
     custom: Custom
     libraries: str  # a pattern for the start of a file name, in lower case and without `lib`

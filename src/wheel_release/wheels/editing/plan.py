@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Set
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from wheel_release.core import phrases
 from wheel_release.core.findings import Finding
@@ -17,8 +18,7 @@ from wheel_release.wheels.wheel import Wheel
 FileEdit = Callable[[Path], None]
 
 
-@dataclass(frozen=True)
-class Renaming:
+class Renaming(NamedTuple):
     old: WheelName
     new: WheelName
 

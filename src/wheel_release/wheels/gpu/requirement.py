@@ -1,7 +1,6 @@
 """`--require-gpu [GLOB=]GPU[,GPU…]`: the GPUs that a wheel's code must run on."""
 
-from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from wheel_release.core.declarations import Option
 from wheel_release.system.globs import MemberGlob
@@ -9,8 +8,7 @@ from wheel_release.wheels.gpu.summary import GpuBinary, WheelGpuCode, group
 from wheel_release.wheels.gpu.targets import parse_gpus
 
 
-@dataclass(frozen=True)
-class RequiredGpus:
+class RequiredGpus(NamedTuple):
     glob: MemberGlob | None
     gpus: tuple[str, ...]
 
