@@ -19,7 +19,8 @@ class FileReader:
 
     def read_at(self, offset: int, size: int) -> bytes:
         # A damaged header may state any offset and size.
-        if offset >= self.size:
+        left = self.size - offset
+        if left <= 0:
             return b""
         self._file.seek(offset)
-        return self._file.read(min(size, self.size - offset))
+        return self._file.read(min(size, left))

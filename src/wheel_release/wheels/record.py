@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+_FIELD_COUNT = 3
 SIGNATURES = ("RECORD.jws", "RECORD.p7s")
 # The wheel format forbids MD5 and SHA-1, and asks for SHA-256 or better.
 ALGORITHMS = hashlib.algorithms_guaranteed - {
@@ -45,16 +46,16 @@ class Record:
         return record
 
     def _add(self, cells: list[str], number: int) -> None:
-        if not cells:
-            self.blank_rows.append(number)
-        elif len(cells) != len(Row._fields):
-            text = ",".join(cells)[:200]
-            self.faults.append(f"row {number} has {len(cells)} fields, not 3 ({text})")
-        else:
-            row = Row(*cells)
+        if len(cells) == _FIELD_COUNT:
+            row = Row._make(cells)
             first = self.rows.setdefault(row.path, row)
             if first != row:
                 self.faults.append(f"row {number} lists {row.path} again, differently")
+        elif cells:
+            text = ",".join(cells)[:200]
+            self.faults.append(f"row {number} has {len(cells)} fields, not 3 ({text})")
+        else:
+            self.blank_rows.append(number)
 
 
 def hash_field(algorithm: str, digest: bytes) -> str:

@@ -28,6 +28,7 @@ from wheel_release.wheels.zip_format import Member
 _MOST_THREADS = 8
 # Below this, a member costs more in Python than in inflating, and threads only get in line.
 _SMALL_BYTES = 1 << 16
+_HASHERS = {name: getattr(hashlib, name) for name in ALGORITHMS}  # quicker than `hashlib.new`
 
 
 @dataclass
@@ -116,7 +117,7 @@ class _Scanner:
         self._advance(len(content))
         if self._hashes:
             algorithm = self._algorithm(path)
-            digest = hashlib.new(algorithm, content).digest()
+            digest = _HASHERS[algorithm](content).digest()
             self.result.hashes[path] = hash_field(algorithm, digest)
         if obfuscation.is_scanned(path, len(content)):
             self._look_for_obfuscation(path, content)
@@ -129,7 +130,7 @@ class _Scanner:
 
     def _stream(self, file: BinaryIO, member: Member) -> None:
         algorithm = self._algorithm(member.name)
-        hasher = hashlib.new(algorithm)
+        hasher = _HASHERS[algorithm]()
         is_source = obfuscation.is_scanned(member.name, member.size)
         source: list[bytes] = []
 

@@ -2,7 +2,7 @@
 
 import posixpath
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 
@@ -91,10 +91,12 @@ def _repeated(paths: Iterable[str]) -> list[str]:
 
 
 def _same_but_for_case(paths: Iterable[str]) -> list[str]:
-    spellings = defaultdict(list)
-    for path in paths:
-        spellings[unicodedata.normalize("NFC", path).casefold()].append(path)
-    return [" and ".join(same) for same in spellings.values() if len(same) > 1]
+    folded = {path: unicodedata.normalize("NFC", path).casefold() for path in paths}
+    spellings: dict[str, list[str]] = {shared: [] for shared in _repeated(folded.values())}
+    for path, key in folded.items():
+        if key in spellings:
+            spellings[key].append(path)
+    return [" and ".join(same) for same in spellings.values()]
 
 
 def _files_that_are_also_folders(paths: Iterable[str]) -> list[str]:

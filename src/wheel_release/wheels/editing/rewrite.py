@@ -22,6 +22,8 @@ from wheel_release.wheels.scan import Scan, scan_sound
 from wheel_release.wheels.wheel import Wheel
 from wheel_release.wheels.zip_format import UNIX, Member
 
+_READ_AHEAD_BYTES = 1 << 16  # many small members for one system call
+
 
 def verify(wheel: Wheel, *, binaries: bool = False) -> Scan:
     return scan_sound(wheel, None, binaries=binaries)
@@ -181,7 +183,7 @@ class _Rewrite:
     def _write_zip(self, target: Path) -> None:
         total = sum(self._current(member).compressed_size for member in self._members.values())
         with (
-            self._wheel.path.open("rb") as source,
+            self._wheel.path.open("rb", _READ_AHEAD_BYTES) as source,
             target.open("wb", CHUNK_BYTES) as file,
             activity.progress(f"Writing {self._plan.name}", total) as advance,
         ):
