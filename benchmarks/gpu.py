@@ -50,7 +50,7 @@ def _our_images(library: Path) -> Counter[str]:
 def _compare(requirement: str) -> tuple[object, ...]:
     """Every ELF library is compared, so that one in which we see no GPU code counts too."""
     wheel = Wheel(_download(requirement))
-    scanned = scan(wheel, hashes=False, binaries=True)
+    scanned = scan(wheel, hashes=False, binaries=True, gpu_code=True)
     equal = images = 0
     unreadable, different = [], []
     for member, binary in scanned.binaries.items():

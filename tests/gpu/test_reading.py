@@ -114,7 +114,7 @@ def test_a_large_library_is_inflated_once_and_never_held(tmp_path, monkeypatch):
     monkeypatch.setattr(member_reader._Cursor, "next_chunk", counting)
     tracemalloc.start()
     try:
-        scanned = scan(wheel, binaries=True)
+        scanned = scan(wheel, binaries=True, gpu_code=True)
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()

@@ -53,7 +53,7 @@ def describe_wheel(file: FileFacts, wheel: Wheel, raw_metadata: bytes | None) ->
 
 def _check_wheel(file: FileFacts, findings: list[Finding], threads: int | None) -> FileFacts:
     wheel = Wheel(file.path)
-    scanned = scan(wheel, binaries=True, threads=threads)
+    scanned = scan(wheel, binaries=True, gpu_code=True, threads=threads)
 
     def read(name: str) -> bytes | None:
         if wheel.files.get(f"{wheel.dist_info}/{name}") in scanned.damage:

@@ -1,14 +1,12 @@
 """The one error boundary: whatever a stage does, the user gets a report and an exit code."""
 
-import atexit
-import gc
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from wheel_release.core import activity, secrets
+from wheel_release.core import activity, memory, secrets
 from wheel_release.core.declarations import Given, Stage
 from wheel_release.core.explaining import explained
 from wheel_release.core.findings import ExitCode, Finding, StageError
@@ -27,9 +25,7 @@ class Audience(activity.Listener, ABC):
 def run_stage(
     choose: Callable[[], Stage], read: Callable[[Stage], Given], audience: Audience
 ) -> int:
-    # A large wheel means many small objects and no cycles. Looking for some is wasted time.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)  # Python would look several times as it exits
+    memory.tune()
     interrupts = Interrupts()
     stage = None
     doubts: list[Finding] = []

@@ -26,7 +26,7 @@ _BINARIES_SHOWN = 30
 class Inspection:
     def __init__(self, wheel: Wheel, globs: Iterable[MemberGlob]) -> None:
         self._wheel = wheel
-        self._scan = scan(wheel, hashes=False, binaries=True)
+        self._scan = scan(wheel, hashes=False, binaries=True, gpu_code=True)
         self._tags = sorted(map(str, wheel.name.tags))
         self._host_binaries = host_code(self._scan.binaries)
         self._links = _links_by_binary(NativeWheel(wheel.path, wheel.name, self._host_binaries))

@@ -53,6 +53,7 @@ def scan(
     *,
     hashes: bool = True,
     binaries: bool = False,
+    gpu_code: bool = False,
     threads: int | None = None,
 ) -> Scan:
     """A member is hashed with the algorithm of its RECORD row, or else with SHA-256."""
@@ -60,7 +61,7 @@ def scan(
     chosen = [member for member in given if member.size or not member.is_folder]
     total = sum(member.size for member in chosen)
     with activity.progress(f"Reading {wheel.path.name}", total) as advance:
-        scanner = _Scanner(wheel, advance, hashes=hashes, binaries=binaries)
+        scanner = _Scanner(wheel, advance, hashes=hashes, binaries=binaries, gpu_code=gpu_code)
         workers = threads or min(core_count(), _MOST_THREADS)
         map_threads(scanner.read_batch, _batches(chosen), workers)
     found = scanner.result
@@ -76,19 +77,26 @@ def scan(
 
 
 def scan_sound(
-    wheel: Wheel, members: Iterable[Member] | None, *, hashes: bool = True, binaries: bool
+    wheel: Wheel,
+    members: Iterable[Member] | None,
+    *,
+    hashes: bool = True,
+    binaries: bool = False,
+    gpu_code: bool = False,
 ) -> Scan:
     """A scan that refuses a wheel with a damaged member."""
-    scanned = scan(wheel, members, hashes=hashes, binaries=binaries)
+    scanned = scan(wheel, members, hashes=hashes, binaries=binaries, gpu_code=gpu_code)
     for member, cause in scanned.damage.items():
         raise wheel.damage(member, cause)
     return scanned
 
 
 class _Scanner:
-    def __init__(self, wheel: Wheel, advance: Advance, *, hashes: bool, binaries: bool) -> None:
+    def __init__(
+        self, wheel: Wheel, advance: Advance, *, hashes: bool, binaries: bool, gpu_code: bool
+    ) -> None:
         self._path, self._advance = wheel.path, advance
-        self._hashes, self._binaries = hashes, binaries
+        self._hashes, self._binaries, self._gpu_code = hashes, binaries, gpu_code
         self._rows = wheel.record.rows if hashes else {}
         # With nothing to hash, only the start of most members is needed.
         self._whole_below = CHUNK_BYTES if hashes else _SMALL_BYTES
@@ -121,11 +129,9 @@ class _Scanner:
             self.result.hashes[path] = hash_field(algorithm, digest)
         if obfuscation.is_scanned(path, len(content)):
             self._look_for_obfuscation(path, content)
-        if not self._binaries:
-            return
         if is_lfs_pointer(content):
             self.result.lfs_pointers.add(path)
-        if content.startswith(MAGICS) or may_hold_gpu_code(path, content):
+        if content.startswith(MAGICS) or (self._gpu_code and may_hold_gpu_code(path, content)):
             self._look_into(path, FileReader(io.BytesIO(content)))
 
     def _stream(self, file: BinaryIO, member: Member) -> None:
@@ -158,20 +164,22 @@ class _Scanner:
             self.result.obfuscated[path] = obfuscator
 
     def _look_into(self, path: str, reader: Readable) -> None:
-        if not self._binaries:
-            return
         # GPU code first: it is read on the way to the tables near a library's end.
+        if self._gpu_code:
+            self._read_gpu_code(path, reader)
+        binary = read_binary(path, reader) if self._binaries else None
+        if binary:
+            self.result.binaries[path] = binary
+
+    def _read_gpu_code(self, path: str, reader: Readable) -> None:
         try:
             code = read_gpu_code(path, reader)
         except GpuCodeError as error:
             # A copy, since the traceback would keep the reader and its chunks alive.
             self.result.gpu_errors[path] = type(error)(str(error))
-        else:
-            if code:
-                self.result.gpu[path] = code
-        binary = read_binary(path, reader)
-        if binary:
-            self.result.binaries[path] = binary
+            return
+        if code:
+            self.result.gpu[path] = code
 
 
 def _batches(members: list[Member]) -> Iterator[list[Member]]:

@@ -85,7 +85,7 @@ def _member_hashes(wheel: Wheel, scanned: Scan, audit: RecordAudit) -> dict[str,
     hashes.update(scanned.hashes)
     if unread:
         members = [wheel.files[path] for path in unread]
-        hashes.update(scan_sound(wheel, members, binaries=False).hashes)
+        hashes.update(scan_sound(wheel, members).hashes)
     return hashes
 
 

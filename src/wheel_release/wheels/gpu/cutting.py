@@ -47,7 +47,7 @@ def keep_gpus(plan: Plan, gpu_lists: Iterable[Sequence[str]]) -> None:
     """Plans the cut. What stands in its way becomes an error among the plan's findings."""
     gpus = targets.in_order({gpu for listed in gpu_lists for gpu in listed})
     members = [member for path, member in plan.wheel.files.items() if path not in plan.removed]
-    scanned = scan_sound(plan.wheel, members, hashes=False, binaries=True)
+    scanned = scan_sound(plan.wheel, members, hashes=False, gpu_code=True)
     errors = scanned.gpu_errors.items()
     causes = [f"{path} {cause}" for path, cause in errors if not path.endswith(_NEVER_CUT)]
     if causes:

@@ -91,7 +91,7 @@ class WheelGpuCode:
 
     @classmethod
     def read(cls, wheel: Wheel) -> "WheelGpuCode":
-        return cls.of(scan(wheel, hashes=False, binaries=True))
+        return cls.of(scan(wheel, hashes=False, binaries=True, gpu_code=True))
 
     @property
     def binaries(self) -> list[GpuBinary]:
