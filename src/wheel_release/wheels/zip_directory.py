@@ -6,6 +6,7 @@
 import struct
 from collections import defaultdict
 from enum import Enum, auto
+from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO
 
@@ -109,7 +110,7 @@ class ZipDirectory:
         if name_length > _LONGEST_PATH:  # spares each member a call
             limits.PATH.enforce(name_length, self._path)
         raw_name = read(name_length)
-        name = self._decode(raw_name, flags)
+        name = raw_name.decode() if raw_name.isascii() else self._decode(raw_name, flags)
         if extra_length:
             size, compressed_size, offset = self._widen(
                 name, read(extra_length), size, compressed_size, offset
@@ -141,7 +142,7 @@ class ZipDirectory:
                 raise self._damaged(f"the name {raw_name!r} is not the UTF-8 it claims") from None
             self.anomalies[Anomaly.NAME_NOT_UTF8].append(raw_name.decode("cp437"))
             return raw_name.decode("cp437")
-        return name if flags & zf.UTF8_FLAG or name.isascii() else raw_name.decode("cp437")
+        return name if flags & zf.UTF8_FLAG else raw_name.decode("cp437")
 
     def _widen(self, name: str, extra: bytes, *values: int) -> list[int]:
         """Replace the values that did not fit in 32 bits with those of the ZIP64 extra field."""
@@ -163,23 +164,25 @@ class ZipDirectory:
         """Walk the local headers in file order: they must tile the file up to the directory."""
         position = 0
         gaps: tuple[int, ...] = (0,)
-        for offset, raw_name, member in sorted(entries, key=lambda entry: entry[0]):
+        for offset, raw_name, member in sorted(entries, key=itemgetter(0)):
             if not position <= offset < directory_offset:
                 raise self._damaged(f"{member.name} overlaps another part of the file")
-            self._note_gap(offset - position, gaps, member.name)
+            if offset - position not in gaps:
+                self._note_gap(offset - position, member.name)
             has_descriptor = self._read_local_header(offset, raw_name, member)
             gaps = _DESCRIPTOR_LENGTHS if has_descriptor else (0,)
             position = member.data_offset + member.compressed_size
         if position > directory_offset:
             raise self._damaged("its last member runs into the directory")
-        self._note_gap(directory_offset - position, gaps, "the directory")
+        if directory_offset - position not in gaps:
+            self._note_gap(directory_offset - position, "the directory")
 
-    def _note_gap(self, gap: int, allowed: tuple[int, ...], following: str) -> None:
-        if gap not in allowed:
-            self.anomalies[Anomaly.STRAY_BYTES].append(f"{gap:,} bytes before {following}")
+    def _note_gap(self, gap: int, following: str) -> None:
+        self.anomalies[Anomaly.STRAY_BYTES].append(f"{gap:,} bytes before {following}")
 
     def _read_local_header(self, offset: int, raw_name: bytes, member: Member) -> bool:
-        header = self._read_at(offset, zf.LOCAL_HEADER.size + len(raw_name))
+        self._file.seek(offset)
+        header = self._file.read(zf.LOCAL_HEADER.size + len(raw_name))
         magic, _, flags, method, _, crc, compressed_size, size, name_length, extra_length = (
             zf.LOCAL_HEADER.unpack_from(header)
         )

@@ -127,6 +127,9 @@ class _Image:
         dynamic = self._dynamic
         if self._segments_of(_PT_DYNAMIC) and not dynamic:  # zeros, as from a copy that stopped
             raise MalformedError
+        # First, since it goes through the string table, at whose end linkers put the rest.
+        table_size = sum(dynamic[_DT_STRSZ])
+        entry_point = find_name(self._reader, self._table(_DT_STRTAB), table_size, entry_points)
         symbol_versions = self._read_symbol_versions()
         names = self._strings([*dynamic[_DT_NEEDED], *dynamic[_DT_SONAME]])
         needed = tuple(names[index] for index in dynamic[_DT_NEEDED])
@@ -143,8 +146,6 @@ class _Image:
             wants_executable_stack=self._wants_executable_stack(architecture),
             fits_64k_pages=all(load.fits_large_pages for load in self._segments_of(_PT_LOAD)),
         )
-        table_size = sum(dynamic[_DT_STRSZ])
-        entry_point = find_name(self._reader, self._table(_DT_STRTAB), table_size, entry_points)
         if entry_point is None:
             return binary
         imports = self._read_imports()

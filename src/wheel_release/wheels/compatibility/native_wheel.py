@@ -7,16 +7,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-
-from packaging.requirements import Requirement
+from typing import TYPE_CHECKING
 
 from wheel_release.core.findings import ReleaseError
 from wheel_release.wheels.binaries import Binaries, module_of
 from wheel_release.wheels.compatibility.platform import Family, Platform, distinct_platforms
-from wheel_release.wheels.distribution import valid_requirements
 from wheel_release.wheels.headers import Headers
 from wheel_release.wheels.names import WheelName
 from wheel_release.wheels.wheel import Wheel, installed_path
+
+if TYPE_CHECKING:
+    from packaging.requirements import Requirement
 
 _LARGEST_SOURCE = 1 << 20
 # Code that loads a library itself, or changes where the loader looks.
@@ -46,7 +47,10 @@ class NativeWheel:
         return Wheel(self.path, self.name)
 
     @cached_property
-    def requirements(self) -> list[Requirement]:
+    def requirements(self) -> "list[Requirement]":
+        # Slow to load, and of no use while every library is found.
+        from wheel_release.wheels.distribution import valid_requirements
+
         with suppress(ReleaseError):  # other checks report metadata that cannot be read
             return valid_requirements(Headers(self.wheel.metadata))
         return []
