@@ -15,7 +15,7 @@ from wheel_release.wheels.binaries import Format, Role
 from wheel_release.wheels.gpu import targets
 from wheel_release.wheels.gpu.reading import containers
 from wheel_release.wheels.readable import FileReader
-from wheel_release.wheels.scan import scan
+from wheel_release.wheels.scan import Wanted, scan
 from wheel_release.wheels.wheel import Wheel
 
 LARGE = "sglang-kernel==0.4.10"
@@ -50,7 +50,7 @@ def _our_images(library: Path) -> Counter[str]:
 def _compare(requirement: str) -> tuple[object, ...]:
     """Every ELF library is compared, so that one in which we see no GPU code counts too."""
     wheel = Wheel(_download(requirement))
-    scanned = scan(wheel, hashes=False, binaries=True, gpu_code=True)
+    scanned = scan(wheel, Wanted.BINARIES | Wanted.GPU_CODE)
     equal = images = 0
     unreadable, different = [], []
     for member, binary in scanned.binaries.items():

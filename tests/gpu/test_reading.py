@@ -12,7 +12,7 @@ from wheel_release.wheels import member_reader
 from wheel_release.wheels.gpu import reading
 from wheel_release.wheels.gpu.model import GpuCodeError
 from wheel_release.wheels.readable import FileReader
-from wheel_release.wheels.scan import scan
+from wheel_release.wheels.scan import Wanted, scan
 from wheel_release.wheels.wheel import Wheel
 
 IMAGE = 64 + 256
@@ -114,7 +114,7 @@ def test_a_large_library_is_inflated_once_and_never_held(tmp_path, monkeypatch):
     monkeypatch.setattr(member_reader._Cursor, "next_chunk", counting)
     tracemalloc.start()
     try:
-        scanned = scan(wheel, binaries=True, gpu_code=True)
+        scanned = scan(wheel, Wanted.EVERYTHING)
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()

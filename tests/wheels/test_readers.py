@@ -29,7 +29,7 @@ from wheel_release.wheels.editing import rewrite
 from wheel_release.wheels.editing.local_version import relabel
 from wheel_release.wheels.editing.plan import Plan
 from wheel_release.wheels.member_reader import MemberReader
-from wheel_release.wheels.scan import scan
+from wheel_release.wheels.scan import Wanted, scan
 from wheel_release.wheels.wheel import Wheel
 from wheel_release.wheels.zip_format import STORED, Member
 
@@ -205,7 +205,7 @@ def test_reads_may_jump_about_and_every_byte_is_still_seen_once(reads, stored):
 @pytest.mark.real_wheels
 def test_elf_facts_are_those_of_pyelftools():
     wheel = Wheel(real_wheel("tokenizers==0.13.3", "3.10", "manylinux2014_x86_64"))
-    found = scan(wheel, binaries=True).binaries
+    found = scan(wheel, Wanted.HASHES | Wanted.BINARIES).binaries
     assert len(found) > 5
     with zipfile.ZipFile(wheel.path) as archive:
         for path, ours in found.items():

@@ -14,7 +14,7 @@ from wheel_release.wheels.compatibility.usage import host_code
 from wheel_release.wheels.gpu.summary import WheelGpuCode
 from wheel_release.wheels.headers import Headers
 from wheel_release.wheels.names import DistName
-from wheel_release.wheels.scan import scan
+from wheel_release.wheels.scan import Wanted, scan
 from wheel_release.wheels.sdist import Sdist
 from wheel_release.wheels.wheel import Wheel
 
@@ -53,7 +53,7 @@ def describe_wheel(file: FileFacts, wheel: Wheel, raw_metadata: bytes | None) ->
 
 def _check_wheel(file: FileFacts, findings: list[Finding], threads: int | None) -> FileFacts:
     wheel = Wheel(file.path)
-    scanned = scan(wheel, binaries=True, gpu_code=True, threads=threads)
+    scanned = scan(wheel, Wanted.EVERYTHING, threads=threads)
 
     def read(name: str) -> bytes | None:
         if wheel.files.get(f"{wheel.dist_info}/{name}") in scanned.damage:

@@ -15,7 +15,7 @@ from wheel_release.wheels.compatibility.native_wheel import NativeWheel
 from wheel_release.wheels.compatibility.usage import host_code
 from wheel_release.wheels.gpu import report as gpu_report
 from wheel_release.wheels.gpu.summary import group
-from wheel_release.wheels.scan import scan
+from wheel_release.wheels.scan import Wanted, scan
 from wheel_release.wheels.tree import folded_tree
 from wheel_release.wheels.wheel import Wheel
 
@@ -26,7 +26,7 @@ _BINARIES_SHOWN = 30
 class Inspection:
     def __init__(self, wheel: Wheel, globs: Iterable[MemberGlob]) -> None:
         self._wheel = wheel
-        self._scan = scan(wheel, hashes=False, binaries=True, gpu_code=True)
+        self._scan = scan(wheel, Wanted.BINARIES | Wanted.GPU_CODE)
         self._tags = sorted(map(str, wheel.name.tags))
         self._host_binaries = host_code(self._scan.binaries)
         self._links = _links_by_binary(NativeWheel(wheel.path, wheel.name, self._host_binaries))

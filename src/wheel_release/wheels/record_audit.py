@@ -44,11 +44,12 @@ def audit_record(wheel: Wheel, hashes: Mapping[str, str]) -> RecordAudit:
     for path, member in files.items():
         if path in exempt:
             continue
-        if path not in rows:
+        listed = rows.get(path)
+        if listed is None:
             audit.unlisted.append(path)
-        elif not rows[path].hash.startswith(_SOUND_HASHES):
+        elif not listed.hash.startswith(_SOUND_HASHES):
             audit.unhashed.append(path)
-        elif _differs(rows[path], member.size, hashes.get(path)):
+        elif _differs(listed, member.size, hashes.get(path)):
             audit.mismatched.append(path)
     return audit
 

@@ -4,6 +4,7 @@ import hashlib
 import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from enum import Flag, auto
 from typing import BinaryIO
 
 from wheel_release.core import activity
@@ -31,6 +32,16 @@ _SMALL_BYTES = 1 << 16
 _HASHERS = {name: getattr(hashlib, name) for name in ALGORITHMS}  # quicker than `hashlib.new`
 
 
+class Wanted(Flag):
+    """What a scan finds out. Each takes time, and only HASHES needs every byte."""
+
+    HASHES = auto()
+    BINARIES = auto()
+    GPU_CODE = auto()
+    STAND_INS = auto()  # obfuscated code and Git LFS pointers; only along with HASHES
+    EVERYTHING = HASHES | BINARIES | GPU_CODE | STAND_INS
+
+
 @dataclass
 class Scan:
     hashes: dict[str, str] = field(default_factory=dict)  # by path, as RECORD spells them
@@ -49,11 +60,9 @@ class Scan:
 
 def scan(
     wheel: Wheel,
+    wanted: Wanted,
     members: Iterable[Member] | None = None,
     *,
-    hashes: bool = True,
-    binaries: bool = False,
-    gpu_code: bool = False,
     threads: int | None = None,
 ) -> Scan:
     """A member is hashed with the algorithm of its RECORD row, or else with SHA-256."""
@@ -61,7 +70,7 @@ def scan(
     chosen = [member for member in given if member.size or not member.is_folder]
     total = sum(member.size for member in chosen)
     with activity.progress(f"Reading {wheel.path.name}", total) as advance:
-        scanner = _Scanner(wheel, advance, hashes=hashes, binaries=binaries, gpu_code=gpu_code)
+        scanner = _Scanner(wheel, wanted, advance)
         workers = threads or min(core_count(), _MOST_THREADS)
         map_threads(scanner.read_batch, _batches(chosen), workers)
     found = scanner.result
@@ -76,30 +85,24 @@ def scan(
     )
 
 
-def scan_sound(
-    wheel: Wheel,
-    members: Iterable[Member] | None,
-    *,
-    hashes: bool = True,
-    binaries: bool = False,
-    gpu_code: bool = False,
-) -> Scan:
+def scan_sound(wheel: Wheel, wanted: Wanted, members: Iterable[Member] | None = None) -> Scan:
     """A scan that refuses a wheel with a damaged member."""
-    scanned = scan(wheel, members, hashes=hashes, binaries=binaries, gpu_code=gpu_code)
+    scanned = scan(wheel, wanted, members)
     for member, cause in scanned.damage.items():
         raise wheel.damage(member, cause)
     return scanned
 
 
 class _Scanner:
-    def __init__(
-        self, wheel: Wheel, advance: Advance, *, hashes: bool, binaries: bool, gpu_code: bool
-    ) -> None:
+    def __init__(self, wheel: Wheel, wanted: Wanted, advance: Advance) -> None:
         self._path, self._advance = wheel.path, advance
-        self._hashes, self._binaries, self._gpu_code = hashes, binaries, gpu_code
-        self._rows = wheel.record.rows if hashes else {}
+        self._hashes = Wanted.HASHES in wanted
+        self._binaries = Wanted.BINARIES in wanted
+        self._gpu_code = Wanted.GPU_CODE in wanted
+        self._stand_ins = Wanted.STAND_INS in wanted
+        self._rows = wheel.record.rows if self._hashes else {}
         # With nothing to hash, only the start of most members is needed.
-        self._whole_below = CHUNK_BYTES if hashes else _SMALL_BYTES
+        self._whole_below = CHUNK_BYTES if self._hashes else _SMALL_BYTES
         self.result = Scan()
 
     def read_batch(self, batch: list[Member]) -> None:
@@ -127,9 +130,9 @@ class _Scanner:
             algorithm = self._algorithm(path)
             digest = _HASHERS[algorithm](content).digest()
             self.result.hashes[path] = hash_field(algorithm, digest)
-        if obfuscation.is_scanned(path, len(content)):
+        if self._stand_ins and obfuscation.is_scanned(path, len(content)):
             self._look_for_obfuscation(path, content)
-        if is_lfs_pointer(content):
+        if self._stand_ins and is_lfs_pointer(content):
             self.result.lfs_pointers.add(path)
         if content.startswith(MAGICS) or (self._gpu_code and may_hold_gpu_code(path, content)):
             self._look_into(path, FileReader(io.BytesIO(content)))
@@ -137,7 +140,7 @@ class _Scanner:
     def _stream(self, file: BinaryIO, member: Member) -> None:
         algorithm = self._algorithm(member.name)
         hasher = _HASHERS[algorithm]()
-        is_source = obfuscation.is_scanned(member.name, member.size)
+        is_source = self._stand_ins and obfuscation.is_scanned(member.name, member.size)
         source: list[bytes] = []
 
         def consume(chunk: bytes) -> None:

@@ -18,7 +18,7 @@ from wheel_release.wheels.editing.zip_writer import ZipWriter, dos_timestamp
 from wheel_release.wheels.member_paths import is_unsafe
 from wheel_release.wheels.member_reader import CHUNK_BYTES
 from wheel_release.wheels.record_audit import RecordAudit, audit_record
-from wheel_release.wheels.scan import Scan, scan_sound
+from wheel_release.wheels.scan import Scan, Wanted, scan_sound
 from wheel_release.wheels.wheel import Wheel
 from wheel_release.wheels.zip_format import UNIX, Member
 
@@ -26,7 +26,8 @@ _READ_AHEAD_BYTES = 1 << 16  # many small members for one system call
 
 
 def verify(wheel: Wheel, *, binaries: bool = False) -> Scan:
-    return scan_sound(wheel, None, binaries=binaries)
+    wanted = (Wanted.HASHES | Wanted.BINARIES) if binaries else Wanted.HASHES
+    return scan_sound(wheel, wanted)
 
 
 def write(plan: Plan, scanned: Scan, target: Path) -> None:
@@ -85,7 +86,7 @@ def _member_hashes(wheel: Wheel, scanned: Scan, audit: RecordAudit) -> dict[str,
     hashes.update(scanned.hashes)
     if unread:
         members = [wheel.files[path] for path in unread]
-        hashes.update(scan_sound(wheel, members).hashes)
+        hashes.update(scan_sound(wheel, Wanted.HASHES, members).hashes)
     return hashes
 
 

@@ -66,21 +66,17 @@ class ZipWriter:
 
     def finish(self) -> None:
         start, count = self._position, len(self._directory)
-        for entry in self._directory:
-            self._write(entry)
-        end = self._position
+        self._file.writelines(self._directory)
+        end = start + sum(map(len, self._directory))
         size = end - start
         if count >= zf.SEE_ZIP64_COUNT or max(start, size) >= _WIDE_FROM:
             fields = (_ZIP64_VERSION, _ZIP64_VERSION, 0, 0, count, count, size, start)
             length = zf.ZIP64_END_RECORD.size - 12
-            self._write(zf.ZIP64_END_RECORD.pack(zf.ZIP64_END_MAGIC, length, *fields))
-            self._write(zf.ZIP64_LOCATOR.pack(zf.ZIP64_LOCATOR_MAGIC, 0, end, 1))
+            self._file.write(zf.ZIP64_END_RECORD.pack(zf.ZIP64_END_MAGIC, length, *fields))
+            self._file.write(zf.ZIP64_LOCATOR.pack(zf.ZIP64_LOCATOR_MAGIC, 0, end, 1))
         count = min(count, zf.SEE_ZIP64_COUNT)
         size, start = min(size, zf.SEE_ZIP64), min(start, zf.SEE_ZIP64)
-        self._write(zf.END_RECORD.pack(zf.END_MAGIC, 0, 0, count, count, size, start, 0))
-
-    def _write(self, data: bytes) -> None:
-        self._position += self._file.write(data)
+        self._file.write(zf.END_RECORD.pack(zf.END_MAGIC, 0, 0, count, count, size, start, 0))
 
 
 def _zip64_extra(values: list[int]) -> bytes:

@@ -20,7 +20,7 @@ from wheel_release.wheels.gpu.reading import containers
 from wheel_release.wheels.gpu.sections import is_signed_pe
 from wheel_release.wheels.member_reader import CHUNK_BYTES
 from wheel_release.wheels.readable import FileReader
-from wheel_release.wheels.scan import scan_sound
+from wheel_release.wheels.scan import Wanted, scan_sound
 
 _NEVER_CUT = (".cubin", ".ptx", ".hsaco")  # so one that cannot be read is no obstacle
 _ADVICE = "A cut library has not been run on a GPU. Run the project's GPU tests on it."
@@ -47,7 +47,7 @@ def keep_gpus(plan: Plan, gpu_lists: Iterable[Sequence[str]]) -> None:
     """Plans the cut. What stands in its way becomes an error among the plan's findings."""
     gpus = targets.in_order({gpu for listed in gpu_lists for gpu in listed})
     members = [member for path, member in plan.wheel.files.items() if path not in plan.removed]
-    scanned = scan_sound(plan.wheel, members, hashes=False, gpu_code=True)
+    scanned = scan_sound(plan.wheel, Wanted.GPU_CODE, members)
     errors = scanned.gpu_errors.items()
     causes = [f"{path} {cause}" for path, cause in errors if not path.endswith(_NEVER_CUT)]
     if causes:

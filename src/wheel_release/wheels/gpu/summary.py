@@ -10,7 +10,7 @@ from wheel_release.wheels.binaries import Role
 from wheel_release.wheels.gpu import targets
 from wheel_release.wheels.gpu.model import GpuCode
 from wheel_release.wheels.gpu.targets import Support
-from wheel_release.wheels.scan import Scan, scan
+from wheel_release.wheels.scan import Scan, Wanted, scan
 from wheel_release.wheels.wheel import Wheel
 
 LOOSE_KERNELS = "loose kernels"
@@ -91,7 +91,7 @@ class WheelGpuCode:
 
     @classmethod
     def read(cls, wheel: Wheel) -> "WheelGpuCode":
-        return cls.of(scan(wheel, hashes=False, binaries=True, gpu_code=True))
+        return cls.of(scan(wheel, Wanted.BINARIES | Wanted.GPU_CODE))
 
     @property
     def binaries(self) -> list[GpuBinary]:

@@ -23,7 +23,7 @@ from wheel_release.wheels.recipes.loading import (
     Rpath,
     load_recipe,
 )
-from wheel_release.wheels.scan import scan_sound
+from wheel_release.wheels.scan import Wanted, scan_sound
 
 _STALE_REMEDY = "Correct the recipe, or mark the entry optional: true."
 _AFTER_THE_NAME = re.compile(r"[^\w.-]")
@@ -170,7 +170,7 @@ def _replace_text(plan: Plan, entry: Replacement) -> None:
 
 def _binaries(plan: Plan, paths: list[str]) -> dict[str, Binary]:
     members = [plan.wheel.files[path] for path in paths]
-    return scan_sound(plan.wheel, members, hashes=False, binaries=True).binaries
+    return scan_sound(plan.wheel, Wanted.BINARIES, members).binaries
 
 
 def _libraries(plan: Plan, entry: Files) -> dict[str, Binary]:
