@@ -330,6 +330,9 @@ def test_offsets_and_sizes_past_4_gib(tmp_path):
         def write(self, data):
             return file.write(data) if len(data) < 1 << 20 else file.seek(1 << 20, 1) and 1 << 20
 
+        def writelines(self, pieces):
+            file.writelines(pieces)
+
     with (tmp_path / "big").open("wb") as file, small.path.open("rb") as source:
         writer = ZipWriter(Holes(), lambda _: None)
         with Path("/dev/zero").open("rb") as zeros:
