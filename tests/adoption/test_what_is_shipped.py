@@ -146,6 +146,12 @@ def test_cibuildwheel_builds_where_the_project_configures_it(project):
     assert "cibuildwheel" not in str(project.workflow)
 
 
+def test_cibuildwheel_gets_the_chosen_pythons_once_and_in_order(project):
+    chosen = ("--kind=c", "--python=3.13", "--python=3.10", "--python=3.13")
+    result = project.write({"pyproject.toml": PROJECT}).init("--builder=cibuildwheel", *chosen)
+    assert result["pythons"] == ["3.10", "3.13"]
+
+
 def test_cibuildwheels_pin_and_variables_are_carried_over(project):
     old = """\
 on: push

@@ -66,7 +66,7 @@ def cibuildwheel_matrix(
     chosen_pythons: Sequence[str],
     chosen_platforms: Sequence[str],
 ) -> Matrix:
-    pythons = chosen_pythons or python_versions.allowed_pythons(package)
+    pythons = python_versions.in_order(chosen_pythons or python_versions.allowed_pythons(package))
     platforms = _platforms(shipped, chosen_platforms)
     # An abi3 project often builds with one old Python alone.
     older = python_versions.older_than_served(package, pythons)
