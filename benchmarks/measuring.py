@@ -1,5 +1,6 @@
 """Times whole commands, and installs the peers that they are compared with."""
 
+import math
 import os
 import statistics
 import subprocess
@@ -8,13 +9,15 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
+from typing import TypeVar
 
 from tests.compatibility import released
 from tests.support.downloads import CACHE
 
 Command = Sequence[str | Path]
+Measure = TypeVar("Measure")
 
 OURS = [sys.executable, "-m", "wheel_release"]
 PEERS = (
@@ -69,6 +72,31 @@ def cost_of(command: Command, *, accepts: Iterable[int] = (0,)) -> Cost:
     return Cost(seconds, user + system, kilobytes * 1024 / 1e6)
 
 
+def in_turns(trials: Mapping[str, Callable[[], Measure]], rounds: int) -> dict[str, list[Measure]]:
+    """Each round runs all, in the reverse of the last order, so that noise falls on all alike."""
+    measures: dict[str, list[Measure]] = {name: [] for name in trials}
+    order = list(trials)
+    for _ in range(rounds):
+        for name in order:
+            measures[name].append(trials[name]())
+        order.reverse()
+    return measures
+
+
+def costs_in_turns(
+    commands: Mapping[str, Command],
+    rounds: int,
+    *,
+    before_each: Callable[[], object] = lambda: None,
+    accepts: Iterable[int] = (0,),
+) -> dict[str, list[Cost]]:
+    def trial(command: Command) -> Cost:
+        before_each()
+        return cost_of(command, accepts=accepts)
+
+    return in_turns({name: partial(trial, command) for name, command in commands.items()}, rounds)
+
+
 def side_by_side(
     commands: Mapping[str, Command],
     rounds: int,
@@ -76,12 +104,8 @@ def side_by_side(
     before_each: Callable[[], object] = lambda: None,
     accepts: Iterable[int] = (0,),
 ) -> dict[str, Cost]:
-    """Median time and highest memory. The commands take turns, so that noise falls on all."""
-    costs: dict[str, list[Cost]] = {name: [] for name in commands}
-    for _ in range(rounds):
-        for name, command in commands.items():
-            before_each()
-            costs[name].append(cost_of(command, accepts=accepts))
+    """Median time and highest memory."""
+    costs = costs_in_turns(commands, rounds, before_each=before_each, accepts=accepts)
     return {
         name: Cost(
             statistics.median(cost.seconds for cost in runs),
@@ -90,6 +114,17 @@ def side_by_side(
         )
         for name, runs in costs.items()
     }
+
+
+def compared(then: Sequence[float], now: Sequence[float]) -> tuple[str, str, str]:
+    """Cells for both median times, and for the median of the rounds' ratios."""
+    ratios = sorted(new / old for old, new in zip(then, now, strict=True))
+    ratio = f"{statistics.median(ratios):.2f}"
+    # By the sign test, the true median lies inside these ranks 19 times in 20.
+    outside = math.floor(len(ratios) / 2 - 0.98 * math.sqrt(len(ratios)) + 0.5)
+    if outside >= 1:
+        ratio += f" ({ratios[outside - 1]:.2f} to {ratios[-outside]:.2f})"
+    return f"{statistics.median(then):.3g} s", f"{statistics.median(now):.3g} s", ratio
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

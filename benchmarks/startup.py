@@ -5,14 +5,13 @@ step again. Times cover the action's own scripts and the whole stage, but not th
 of this repository or its pull of the base image.
 """
 
-import functools
-import statistics
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from benchmarks.measuring import print_table
+from benchmarks.measuring import compared, in_turns, print_table
 from tests.compatibility import released
 from tests.examples.helpers import commit_example
 from tests.support.dists import make_wheel
@@ -22,7 +21,6 @@ from tests.testbed.consumer import Consumer
 from tests.testbed.processes import run
 from tests.testbed.runner import Job, Step
 
-IMAGE = "wheel-release:benchmark"
 TAG = {"tag": "v1.0.0"}
 PACKAGE = {"package-dir": "kernels"}
 KERNELS = {"require": "**/*.cubin:6"}
@@ -36,7 +34,8 @@ BUILD_JOB = {
     "smoke-test": KERNELS,
 }
 COMPOSITE_STAGES = {"validate-tag": TAG, "check-dist": {}}
-RUNS = 3
+COLD_DOCKER_ROUNDS = 3
+ROUNDS = 21
 
 Times = dict[str, float]
 
@@ -49,65 +48,75 @@ def seconds(step: Callable[[], Step]) -> float:
     return time.perf_counter() - started
 
 
-def composite_times(actions: Path, scratch: Path) -> Times:
-    workspace = scratch / "workspace"
-    make_wheel(workspace / "dist")
+def composite_round(actions: Path) -> Times:
     times = {}
     for stage, inputs in COMPOSITE_STAGES.items():
-        steps = []
-        for _ in range(RUNS):
-            job = Job(workspace, Path(tempfile.mkdtemp(dir=scratch)), actions=actions)
-            steps.append(
-                functools.partial(job.composite, stage, inputs, env={"PIP_NO_CACHE_DIR": "1"})
-            )
-        times[f"composite `{stage}`, cold"] = statistics.median(map(seconds, steps))
-        times[f"composite `{stage}`, warm"] = statistics.median(map(seconds, steps))
+        with tempfile.TemporaryDirectory() as folder:
+            workspace = Path(folder, "workspace")
+            make_wheel(workspace / "dist")
+            job = Job(workspace, Path(folder, "temp"), actions=actions)
+            step = partial(job.composite, stage, inputs, env={"PIP_NO_CACHE_DIR": "1"})
+            times[f"composite `{stage}`, cold"] = seconds(step)
+            times[f"composite `{stage}`, warm"] = seconds(step)
     return times
 
 
-def docker_times(actions: Path, scratch: Path) -> Times:
-    project = commit_example(Consumer(scratch / "cubin"), "cubin")
-    project.push_tag(TAG["tag"])
-    job = Job(project.folder, scratch / "temp", actions=actions)
+def image_of(actions: Path) -> str:
+    return f"wheel-release:benchmark-{'now' if actions == ROOT else released.COMMIT}"
 
-    def step(stage: str, *build_options: str) -> float:
-        def build_and_run() -> Step:
-            # The runner builds once for every Docker action, so the build is part of each.
-            job.build_image(stage, IMAGE, *build_options)
-            return job.docker(IMAGE, stage, BUILD_JOB[stage])
 
-        return seconds(build_and_run)
+def docker_seconds(job: Job, image: str, stage: str, *build_options: str) -> float:
+    def build_and_run() -> Step:
+        # The runner builds once for every Docker action, so the build is part of each.
+        job.build_image(stage, image, *build_options)
+        return job.docker(image, stage, BUILD_JOB[stage])
 
+    return seconds(build_and_run)
+
+
+def cold_docker_round(actions: Path) -> Times:
     first, *later = BUILD_JOB
-    cold = statistics.median(step(first, "--no-cache") for _ in range(RUNS))
-    times = {f"Docker `{first}`, cold": cold}
-    for stage in later:
-        times[f"then Docker `{stage}`"] = step(stage)
+    image = image_of(actions)
+    with tempfile.TemporaryDirectory() as folder:
+        project = commit_example(Consumer(Path(folder, "cubin")), "cubin")
+        project.push_tag(TAG["tag"])
+        job = Job(project.folder, Path(folder, "temp"), actions=actions)
+        times = {f"Docker `{first}`, cold": docker_seconds(job, image, first, "--no-cache")}
+        for stage in later:
+            times[f"then Docker `{stage}`"] = docker_seconds(job, image, stage)
     times["the cubin example's build job, all of the above"] = sum(times.values())
-    times[f"Docker `{first}`, warm"] = statistics.median(step(first) for _ in range(RUNS))
     return times
+
+
+def warm_docker_round(actions: Path) -> Times:
+    with tempfile.TemporaryDirectory() as folder:
+        job = Job(Path(folder), Path(folder, "temp"), actions=actions)
+        warm = docker_seconds(job, image_of(actions), "validate-tag")
+    return {"Docker `validate-tag`, warm": warm}
+
+
+def rows_of(one_round: Callable[[Path], Times], rounds: int) -> list[tuple[str, ...]]:
+    trials = {"then": partial(one_round, released.tree()), "now": partial(one_round, ROOT)}
+    then, now = in_turns(trials, rounds).values()
+    return [
+        (step, *compared([times[step] for times in then], [times[step] for times in now]))
+        for step in now[0]
+    ]
 
 
 def megabytes(image: str) -> int:
     return round(int(run("docker", "image", "inspect", "--format={{.Size}}", image)) / 1e6)
 
 
-def measure(actions: Path) -> tuple[Times, int]:
-    """The times, and the size of the image above its base."""
-    with tempfile.TemporaryDirectory() as folder:
-        times = docker_times(actions, Path(folder)) | composite_times(actions, Path(folder))
-    size = megabytes(IMAGE) - megabytes(images.PYTHON_SLIM)
-    run("docker", "rmi", IMAGE)
-    return times, size
-
-
 def main() -> None:
     images.python_slim()
-    before, size_before = measure(released.tree())
-    now, size_now = measure(ROOT)
     rows = [
-        (name, f"{before[name]:.2f} s", f"{now[name]:.2f} s", f"{before[name] / now[name]:.1f}")
-        for name in now
+        *rows_of(cold_docker_round, COLD_DOCKER_ROUNDS),
+        *rows_of(warm_docker_round, ROUNDS),
+        *rows_of(composite_round, ROUNDS),
     ]
-    print_table(("Step", released.COMMIT, "Now", "Times as fast"), rows)
-    print(f"Above its base, the image has {size_now} MB; at {released.COMMIT}, {size_before} MB.\n")
+    built = [image_of(released.tree()), image_of(ROOT)]
+    sizes = [f"{megabytes(image) - megabytes(images.PYTHON_SLIM)} MB" for image in built]
+    run("docker", "rmi", *built)
+    rows.append(("the image, above its base", *sizes, ""))
+    print_table(("Step", released.COMMIT, "Now", "Ratio"), rows)
