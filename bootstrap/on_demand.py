@@ -6,7 +6,6 @@ So no run installs boto3 or sigstore in vain, and nothing here needs to understa
 import importlib
 import sys
 from collections.abc import Collection
-from importlib.abc import MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder
 
 from bootstrap.libraries import ON_DEMAND
@@ -16,7 +15,7 @@ from wheel_release.core import activity
 from wheel_release.core.findings import ServiceError
 
 
-class InstallingFinder(MetaPathFinder):
+class InstallingFinder:
     """As the last finder, it is asked only for modules that are not installed."""
 
     def __init__(self, env: PrivateEnv, elsewhere: Collection[str]) -> None:

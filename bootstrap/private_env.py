@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import subprocess
 import sys
 import sysconfig
 from collections.abc import Collection, Iterable, Mapping
@@ -19,10 +18,6 @@ CONNECTION_SETTINGS = {
 INDEX_SETTINGS = {
     *("PIP_CONFIG_FILE", "PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS", "PIP_INDEX_URL", "PIP_NO_INDEX"),
 }
-PIP_OPTIONS = (
-    *("--quiet", "--disable-pip-version-check", "--no-input", "--no-warn-script-location"),
-    *("--no-user", "--no-compile", "--no-deps", "--only-binary=:all:", "--require-hashes"),
-)
 
 
 class SetupError(Exception):
@@ -55,12 +50,18 @@ class PrivateEnv:
         missing = [name for name in requirements if name not in (*installed, *elsewhere)]
         if not missing:
             return
+        # Most steps find all installed, and need not wait for these.
+        import venv
+
+        from bootstrap import installing
+
+        pins = [requirements[name] for name in missing]
         try:
             if not installed:
-                self._create()
-            self._run_pip([requirements[name] for name in missing])
+                venv.create(self._folder, symlinks=os.name != "nt")
+            installing.install(pins, self._folder, self.python, self._pip_variables)
             self._receipt.write_text("\n".join(installed + missing))
-        except OSError as cause:
+        except (OSError, installing.PipError) as cause:
             raise SetupError(str(cause)) from cause
 
     def link_checkout(self) -> None:
@@ -68,28 +69,6 @@ class PrivateEnv:
         folders = [str(CHECKOUT / "src"), str(CHECKOUT)]
         line = f"import sys; sys.path.extend({folders!a})\n"
         (self.site_packages / "wheel-release.pth").write_text(line)
-
-    def _create(self) -> None:
-        import venv  # most steps find the environment made
-
-        venv.create(self._folder, symlinks=os.name != "nt")
-
-    def _run_pip(self, requirements: list[str]) -> None:
-        listing = self._folder / "requirements.txt"
-        listing.write_text("\n".join(requirements))
-        # The environment has no pip of its own, which would take seconds to add.
-        base_python = getattr(sys, "_base_executable", sys.executable)
-        pip = [base_python, "-I", "-m", "pip", "--python", str(self.python)]
-        finished = subprocess.run(
-            [*pip, "install", *PIP_OPTIONS, "--requirement", str(listing)],
-            env=self._pip_variables,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-        )
-        if finished.returncode != 0:
-            raise SetupError(finished.stderr.strip())
 
 
 def job_folder(temp: Path) -> Path:

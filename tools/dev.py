@@ -44,6 +44,8 @@ UNUSED_IN_ACTIONS = (
     "dnspython",  # email-validator's look-up of mail servers
     "markdown-it-py",  # rich's Markdown
 )
+# The same, for what the lock must keep because another library uses it.
+UNUSED_BY = {"rich": ("pygments",)}  # rich's coloured source code
 # These run none of our code, and the tests start them so often that measuring them takes minutes.
 OTHER_TOOLS = {"auditwheel", "build", "pip", "pypiserver", "twine", "uv", "venv"}
 UNMEASURED = (
@@ -129,7 +131,8 @@ def write_dependencies(exclusions: Path) -> None:
             resolve, input=requirement, cwd=ROOT, capture_output=True, text=True, check=True
         )
         names = re.findall(r"^([\w.-]+)==", resolved.stdout, re.MULTILINE)
-        lines.append(f'  "{library}": {json.dumps(names)}')
+        used = [name for name in names if name not in UNUSED_BY.get(library, ())]
+        lines.append(f'  "{library}": {json.dumps(used)}')
     (ROOT / DEPENDENCIES).write_text("{\n" + ",\n".join(lines) + "\n}\n", newline="\n")
 
 

@@ -71,4 +71,4 @@ runs:
       INPUT_STRICT: ${{ inputs.strict }}
       INPUT_IGNORE: ${{ inputs.ignore }}
       INPUT_COMPARE_TO: ${{ inputs.compare-to }}
-    run: exec bash "$GITHUB_ACTION_PATH/../../bootstrap/start.sh" check-dist abi3info auditwheel delvewheel email-validator filelock psutil readme-renderer rfc3986 trove-classifiers zlib-ng zstandard
+    run: exec bash "$GITHUB_ACTION_PATH/../../bootstrap/start.sh" check-dist abi3info auditwheel delvewheel email-validator psutil readme-renderer rfc3986 trove-classifiers zlib-ng zstandard

@@ -49,4 +49,4 @@ runs:
       INPUT_INCLUDE: ${{ inputs.include }}
       INPUT_EXCLUDE: ${{ inputs.exclude }}
       INPUT_EXPECT: ${{ inputs.expect }}
-    run: exec bash "$GITHUB_ACTION_PATH/../../bootstrap/start.sh" collect-dist filelock psutil zlib-ng
+    run: exec bash "$GITHUB_ACTION_PATH/../../bootstrap/start.sh" collect-dist psutil zlib-ng

@@ -48,4 +48,4 @@ runs:
       INPUT_PREFIX: ${{ inputs.prefix }}
       INPUT_SOURCE: ${{ inputs.source }}
       INPUT_COMPARE_TO: ${{ inputs.compare-to }}
-    run: exec bash "$GITHUB_ACTION_PATH/../../bootstrap/start.sh" nightly-version filelock psutil zlib-ng
+    run: exec bash "$GITHUB_ACTION_PATH/../../bootstrap/start.sh" nightly-version psutil zlib-ng

@@ -89,4 +89,4 @@ runs:
       INPUT_IGNORE: ${{ inputs.ignore }}
       INPUT_COMPARE_TO: ${{ inputs.compare-to }}
       INPUT_DRY_RUN: ${{ inputs.dry-run }}
-    run: exec bash "$GITHUB_ACTION_PATH/../../bootstrap/start.sh" publish-pypi abi3info auditwheel delvewheel email-validator filelock psutil readme-renderer rfc3986 trove-classifiers zlib-ng zstandard
+    run: exec bash "$GITHUB_ACTION_PATH/../../bootstrap/start.sh" publish-pypi abi3info auditwheel delvewheel email-validator psutil readme-renderer rfc3986 trove-classifiers zlib-ng zstandard

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.actions.projects import WHEEL
+from tests.support import cli
 from tests.support.dists import make_wheel
 from tests.testbed.processes import run
 from tests.testbed.tools import require_tool
@@ -36,7 +37,7 @@ def no_python_on_path(tmp_path):
 def test_a_job_installs_once_and_only_what_its_stage_needs(job):
     first = job.composite("validate-tag", TAG)
     assert first.outputs["version"] == "1.2.3", first.log
-    assert installed(job) == {"packaging", "rich", "pygments", "psutil"}
+    assert installed(job) == {"packaging", "rich", "psutil"}
 
     second = job.composite("validate-tag", {"tag": "1.0", "prefix": ""}, env=OFFLINE)
     assert second.outputs["version"] == "1.0", second.log
@@ -150,6 +151,22 @@ def test_stage_works_with_only_the_libraries_it_declares(job, stage, inputs, out
     assert step.exit_code == 0, step.log
     assert step.outputs[output].endswith(expected)
     assert installed(job).isdisjoint({"boto3", "pygithub", "sigstore", "twine"})
+
+
+@pytest.mark.parametrize(
+    ("stage", "inputs", "output", "expected"),
+    [
+        ("collect-dist", {"from": "site", "output-dir": "out"}, "files", "1.2.2-py3-none-any.whl"),
+        ("check-dist", {"compare-to": "site"}, "errors", "0"),
+    ],
+)
+def test_a_folder_is_read_with_only_the_declared_libraries(job, stage, inputs, output, expected):
+    earlier = make_wheel(job.workspace / "earlier", "demo", "1.2.2")
+    cli.run("publish-index", earlier, "--to=site", cwd=job.workspace)
+    make_wheel(job.workspace / "dist", "demo", "1.2.3")
+    step = job.composite(stage, inputs)
+    assert step.exit_code == 0, step.log
+    assert step.outputs[output].endswith(expected)
 
 
 def test_publish_pypi_works_with_only_the_libraries_it_declares(job, pypiserver):

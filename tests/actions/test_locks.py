@@ -12,7 +12,7 @@ from bootstrap import libraries
 from tests.testbed.checkout import ROOT
 from tests.testbed.processes import run
 from tests.testbed.tools import require_tool
-from tools.dev import DEVELOPMENT_LOCK, RUNTIME_LOCK, UNUSED_IN_ACTIONS
+from tools.dev import DEVELOPMENT_LOCK, RUNTIME_LOCK, UNUSED_BY, UNUSED_IN_ACTIONS
 from wheel_release import stages
 
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
@@ -63,10 +63,11 @@ def test_actions_install_nothing_that_pyproject_has_dropped():
 
 def test_each_library_is_listed_with_all_that_its_metadata_requires():
     for library, listed in libraries.dependencies().items():
+        unused = (*UNUSED_IN_ACTIONS, *UNUSED_BY.get(library, ()))
         for text in itertools.chain(*(requirements_of(name) for name in listed)):
             requirement = Requirement(text)
             if requirement.marker is None or requirement.marker.evaluate({"extra": ""}):
-                assert project_name(text) in (*listed, *UNUSED_IN_ACTIONS), f"{library}; {RELOCK}"
+                assert project_name(text) in (*listed, *unused), f"{library}; {RELOCK}"
 
 
 def test_every_imported_library_is_installed_up_front_or_on_demand():

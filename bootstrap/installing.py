@@ -1,0 +1,100 @@
+"""Installs pinned requirements into a virtual environment, with one pip on each core.
+
+Most of pip's time goes into reading each library's page on the index, one after another.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+MOST_PIPS = 4
+WORK_PER_LIBRARY = 20  # a library costs pip about as much as this many files of a release
+PIP_OPTIONS = (
+    *("--quiet", "--disable-pip-version-check", "--no-input", "--no-warn-script-location"),
+    *("--no-user", "--no-compile", "--no-deps", "--only-binary=:all:", "--require-hashes"),
+    "--ignore-installed",
+)
+_PRINT_PIP_FOLDER = "import pip; print(pip.__path__[0], end='')"
+_RUN_PIP_FROM_FOLDER = """
+import runpy, sys
+sys.path.append(sys.argv.pop(1))
+runpy.run_module("pip", run_name="__main__", alter_sys=True)
+"""
+
+
+class PipError(Exception):
+    """pip is missing, or has failed."""
+
+
+def install(
+    requirements: Sequence[str], home: Path, python: Path, variables: Mapping[str, str]
+) -> None:
+    """Each pip fills a prefix of its own, so that none meets what another has half written."""
+    pip_install = [*_borrowed_pip(python, variables), "install", *PIP_OPTIONS]
+    shares = even_shares(requirements, min(os.cpu_count() or 1, MOST_PIPS))
+    with tempfile.TemporaryDirectory(dir=home) as scratch:
+        prefixes = [Path(scratch, str(number)) for number in range(len(shares))]
+        commands = []
+        for share, prefix in zip(shares, prefixes, strict=True):
+            prefix.mkdir()
+            listing = prefix.with_suffix(".txt")
+            listing.write_text("\n".join(share))
+            commands.append([*pip_install, "--prefix", prefix, "--requirement", listing])
+        _run_together(commands, variables)
+        for prefix in prefixes:
+            shutil.copytree(prefix, home, copy_function=os.replace, dirs_exist_ok=True)
+
+
+def even_shares(requirements: Sequence[str], most: int) -> list[list[str]]:
+    """A pin has a hash for each file, so the longest pins have the longest pages to read."""
+    shares: list[list[str]] = [[] for _ in range(most)]
+    for requirement in sorted(requirements, key=len, reverse=True):
+        lightest = min(shares, key=_work)
+        lightest.append(requirement)
+    return [share for share in shares if share]
+
+
+def _work(share: Sequence[str]) -> int:
+    return sum(WORK_PER_LIBRARY + requirement.count("--hash") for requirement in share)
+
+
+def _borrowed_pip(python: Path, variables: Mapping[str, str]) -> list[str | Path]:
+    """Adding pip to the environment would take seconds, and `pip --python` starts pip twice."""
+    base_python = getattr(sys, "_base_executable", sys.executable)
+    found = subprocess.run(
+        [base_python, "-I", "-X", "utf8", "-c", _PRINT_PIP_FOLDER],
+        env=variables,
+        capture_output=True,
+        encoding="utf-8",
+    )
+    if found.returncode != 0:
+        raise PipError(f"{base_python} has no pip.")
+    return [python, "-I", "-c", _RUN_PIP_FROM_FOLDER, Path(found.stdout).parent]
+
+
+def _run_together(commands: Sequence[list[str | Path]], variables: Mapping[str, str]) -> None:
+    """With no threads, since an import that waits for us holds the import lock."""
+    with ExitStack() as cleanup:
+        pips = []
+        for command in commands:
+            pip = subprocess.Popen(
+                command,
+                env=variables,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.PIPE,
+                encoding="utf-8",
+                errors="replace",
+            )
+            cleanup.enter_context(pip)
+            cleanup.callback(pip.kill)  # after an interrupt
+            pips.append(pip)
+        complaints = [pip.communicate()[1] for pip in pips]
+    for pip, complaint in zip(pips, complaints, strict=True):
+        if pip.returncode != 0:
+            raise PipError(complaint.strip())
