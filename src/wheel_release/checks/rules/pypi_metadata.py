@@ -1,5 +1,6 @@
 """What PyPI refuses in metadata that `packaging` finds valid."""
 
+import re
 from collections.abc import Iterable
 from email.utils import getaddresses
 
@@ -13,6 +14,8 @@ rules = Rules(FileFacts, "What PyPI refuses", when=has_metadata)
 METADATA_VERSIONS = ((1, 0), (1, 1), (1, 2), (2, 1), (2, 2), (2, 3), (2, 4), (2, 5))
 LONGEST_SUMMARY = 512
 LONGEST_URL_LABEL = 32
+# Nearly every project's URLs are of this form, which spares loading the validator.
+PLAIN_URL = re.compile(r"https?://[a-z][a-z0-9.-]*(/[\w./~-]*)?", re.ASCII)
 _LONGEST_ADDRESS = 254
 _LONGEST_QUOTE = 200
 
@@ -121,7 +124,7 @@ def urls(file: FileFacts) -> Faults:
     if bad_labels:
         yield f"URL labels need 1 to {LONGEST_URL_LABEL} characters. Rename {_quoted(bad_labels)}."
     given = dict.fromkeys([*_values(file, "home_page", "download_url"), *labelled.values()])
-    invalid = [url for url in given if not _is_valid_url(url)]
+    invalid = [url for url in given if not (PLAIN_URL.fullmatch(url) or is_valid_url(url))]
     if invalid:
         yield (
             f"PyPI refuses these URLs: {_quoted(invalid)}. Give whole http(s) addresses, with "
@@ -129,7 +132,7 @@ def urls(file: FileFacts) -> Faults:
         )
 
 
-def _is_valid_url(url: str) -> bool:
+def is_valid_url(url: str) -> bool:
     """With the library and the settings that PyPI uses."""
     from rfc3986 import exceptions, uri_reference, validators  # type: ignore[import-untyped]
 
