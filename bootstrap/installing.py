@@ -17,12 +17,16 @@ WORK_PER_LIBRARY = 20  # a library costs pip about as much as this many files of
 PIP_OPTIONS = (
     *("--quiet", "--disable-pip-version-check", "--no-input", "--no-warn-script-location"),
     *("--no-user", "--no-compile", "--no-deps", "--only-binary=:all:", "--require-hashes"),
-    "--ignore-installed",
+    "--ignore-installed",  # which spares pip a look at what the environment has
 )
-_PRINT_PIP_FOLDER = "import pip; print(pip.__path__[0], end='')"
-_RUN_PIP_FROM_FOLDER = """
-import runpy, sys
-sys.path.append(sys.argv.pop(1))
+# On a line of its own, since a .pth file may print too.
+_PRINT_PIP_FILE = "import pip; print(); print(pip.__file__)"
+# pip alone, and none of the libraries that lie beside it.
+_RUN_PIP_FROM_FILE = """
+import importlib.util, runpy, sys
+spec = importlib.util.spec_from_file_location("pip", sys.argv.pop(1))
+sys.modules["pip"] = importlib.util.module_from_spec(spec)
+spec.loader.exec_module(sys.modules["pip"])
 runpy.run_module("pip", run_name="__main__", alter_sys=True)
 """
 
@@ -47,34 +51,41 @@ def install(
             commands.append([*pip_install, "--prefix", prefix, "--requirement", listing])
         _run_together(commands, variables)
         for prefix in prefixes:
-            shutil.copytree(prefix, home, copy_function=os.replace, dirs_exist_ok=True)
+            _move_contents(prefix, home)
+
+
+def _move_contents(source: Path, target: Path) -> None:
+    shutil.copytree(source, target, copy_function=os.replace, dirs_exist_ok=True)
 
 
 def even_shares(requirements: Sequence[str], most: int) -> list[list[str]]:
-    """A pin has a hash for each file, so the longest pins have the longest pages to read."""
     shares: list[list[str]] = [[] for _ in range(most)]
-    for requirement in sorted(requirements, key=len, reverse=True):
-        lightest = min(shares, key=_work)
+    for requirement in sorted(requirements, key=_work, reverse=True):
+        lightest = min(shares, key=lambda share: sum(map(_work, share)))
         lightest.append(requirement)
     return [share for share in shares if share]
 
 
-def _work(share: Sequence[str]) -> int:
-    return sum(WORK_PER_LIBRARY + requirement.count("--hash") for requirement in share)
+def _work(requirement: str) -> int:
+    """A pin has a hash for each file of its release, and more files make a longer page."""
+    return WORK_PER_LIBRARY + requirement.count("--hash")
 
 
 def _borrowed_pip(python: Path, variables: Mapping[str, str]) -> list[str | Path]:
     """Adding pip to the environment would take seconds, and `pip --python` starts pip twice."""
     base_python = getattr(sys, "_base_executable", sys.executable)
     found = subprocess.run(
-        [base_python, "-I", "-X", "utf8", "-c", _PRINT_PIP_FOLDER],
+        [base_python, "-I", "-X", "utf8", "-c", _PRINT_PIP_FILE],
         env=variables,
         capture_output=True,
         encoding="utf-8",
+        errors="replace",
     )
     if found.returncode != 0:
         raise PipError(f"{base_python} has no pip.")
-    return [python, "-I", "-c", _RUN_PIP_FROM_FOLDER, Path(found.stdout).parent]
+    pip_file = found.stdout.splitlines()[-1]
+    # An empty --python overrides one in the user's pip.conf.
+    return [python, "-I", "-c", _RUN_PIP_FROM_FILE, pip_file, "--python="]
 
 
 def _run_together(commands: Sequence[list[str | Path]], variables: Mapping[str, str]) -> None:

@@ -2,8 +2,12 @@
 
 import hashlib
 import os
+import shutil
+import sys
 import venv
+from pathlib import Path
 
+import pip
 import pytest
 
 from bootstrap import installing
@@ -22,15 +26,16 @@ def home(tmp_path, monkeypatch):
     return folder
 
 
-def pin(tmp_path, name):
-    wheel = make_wheel(tmp_path / "wheels", name, "1.0", files={f"shared/{name}.py": ""})
+def pin(tmp_path, name, **contents):
+    contents.setdefault("files", {f"shared/{name}.py": ""})
+    wheel = make_wheel(tmp_path / "wheels", name, "1.0", **contents)
     return f"{name}==1.0 --hash=sha256:{hashlib.sha256(wheel.read_bytes()).hexdigest()}"
 
 
-def install(pins, home):
+def install(pins, home, **settings):
     offline = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": (home.parent / "wheels").as_uri()}
     env = PrivateEnv(home, {})
-    installing.install(pins, home, env.python, pip_variables() | offline)
+    installing.install(pins, home, env.python, pip_variables() | offline | settings)
     return env
 
 
@@ -47,6 +52,43 @@ def test_one_wrong_hash_leaves_the_environment_as_it_was(tmp_path, home):
     with pytest.raises(installing.PipError, match="DO NOT MATCH THE HASHES"):
         install(pins, home)
     assert set(home.rglob("*")) == before
+
+
+def test_a_librarys_command_runs_from_its_new_place(tmp_path, home):
+    files = {"one.py": "def main(): print('ran')"}
+    scripts = {"entry_points.txt": "[console_scripts]\ngreet = one:main\n"}
+    env = install([pin(tmp_path, "one", files=files, dist_info=scripts)], home)
+    assert run(env.python.with_stem("greet")) == "ran"
+
+
+def test_another_python_in_pips_configuration_is_not_used(tmp_path, home):
+    configuration = tmp_path / "pip.conf"
+    configuration.write_text("[global]\npython = /nowhere/python\n")
+    env = install([pin(tmp_path, "one")], home, PIP_CONFIG_FILE=str(configuration))
+    assert (env.site_packages / "shared/one.py").exists()
+
+
+@pytest.fixture
+def base_packages(tmp_path, monkeypatch):
+    """The site-packages of a Python that stands in for the one that lends its pip."""
+    venv.create(tmp_path / "base", symlinks=os.name != "nt")
+    base = PrivateEnv(tmp_path / "base", {})
+    monkeypatch.setattr(sys, "_base_executable", str(base.python))
+    return base.site_packages
+
+
+def test_a_python_with_no_pip_is_named(tmp_path, home, base_packages):
+    with pytest.raises(installing.PipError, match=r"base.* has no pip"):
+        install([pin(tmp_path, "one")], home)
+
+
+def test_what_lies_beside_the_borrowed_pip_does_no_harm(tmp_path, home, base_packages):
+    shutil.copytree(Path(pip.__file__).parent, base_packages / "pip")
+    (base_packages / "banner.pth").write_text("import sys; sys.stdout.write('Welcome')")
+    (base_packages / "junk-1.0.dist-info").mkdir()
+    (base_packages / "junk-1.0.dist-info/METADATA").write_bytes(b"Name: junk\nAuthor: \xe9")
+    env = install([pin(tmp_path, "one")], home)
+    assert (env.site_packages / "shared/one.py").exists()
 
 
 def test_a_library_with_many_files_gets_a_pip_of_its_own():
