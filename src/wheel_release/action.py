@@ -5,6 +5,7 @@ import sys
 from collections.abc import Mapping, Sequence
 
 from wheel_release import stages
+from wheel_release.core import memory
 from wheel_release.core.boundary import run_stage
 from wheel_release.core.declarations import DETECT, Stage
 from wheel_release.core.findings import UsageError
@@ -12,6 +13,7 @@ from wheel_release.reporting.reporter import Reporter
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    memory.tune()
     name = " ".join(sys.argv[1:] if argv is None else argv)
     return run_stage(lambda: _load(name), lambda stage: read_inputs(stage, os.environ), Reporter())
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from wheel_release.core import activity, memory, secrets
+from wheel_release.core import activity, secrets
 from wheel_release.core.declarations import Given, Stage
 from wheel_release.core.explaining import explained
 from wheel_release.core.findings import ExitCode, Finding, StageError
@@ -25,7 +25,6 @@ class Audience(activity.Listener, ABC):
 def run_stage(
     choose: Callable[[], Stage], read: Callable[[Stage], Given], audience: Audience
 ) -> int:
-    memory.tune()
     interrupts = Interrupts()
     stage = None
     doubts: list[Finding] = []
