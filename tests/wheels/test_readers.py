@@ -29,6 +29,7 @@ from wheel_release.wheels.editing import rewrite
 from wheel_release.wheels.editing.local_version import relabel
 from wheel_release.wheels.editing.plan import Plan
 from wheel_release.wheels.member_reader import MemberReader
+from wheel_release.wheels.readable import FileReader
 from wheel_release.wheels.scan import Wanted, scan
 from wheel_release.wheels.wheel import Wheel
 from wheel_release.wheels.zip_format import STORED, Member
@@ -231,3 +232,19 @@ def test_inspect_wheel_shows_binaries_and_totals(tmp_path):
         ["$ORIGIN"],
     )
     assert "Data files in ELF cuda" in result.stderr
+
+
+@pytest.mark.parametrize("is_stored", [False, True])
+def test_members_around_the_size_of_a_chunk_are_hashed_as_record_says(tmp_path, is_stored):
+    sizes = [member_reader.CHUNK_BYTES + change for change in (-1, 0, 1)]
+    files = {f"demo/{size}.bin": random.Random(size).randbytes(size) for size in sizes}
+    wheel = Wheel(make_wheel(tmp_path, files=files, stored=files if is_stored else ()))
+    hashes = scan(wheel, Wanted.EVERYTHING).hashes
+    assert [hashes[path] for path in files] == [wheel.record.rows[path].hash for path in files]
+
+
+@pytest.mark.parametrize(
+    ("offset", "size", "expected"), [(1, 1 << 70, b"bc"), (3, 1, b""), (1 << 70, 1, b"")]
+)
+def test_a_file_is_read_no_further_than_its_end(offset, size, expected):
+    assert FileReader(io.BytesIO(b"abc")).read_at(offset, size) == expected

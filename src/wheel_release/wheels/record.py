@@ -53,7 +53,8 @@ class Record:
                 self.faults.append(f"row {number} lists {row.path} again, differently")
         elif cells:
             text = ",".join(cells)[:200]
-            self.faults.append(f"row {number} has {len(cells)} fields, not 3 ({text})")
+            fault = f"row {number} has {len(cells)} fields, not {_FIELD_COUNT} ({text})"
+            self.faults.append(fault)
         else:
             self.blank_rows.append(number)
 

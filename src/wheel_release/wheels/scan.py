@@ -38,8 +38,8 @@ class Wanted(Flag):
     HASHES = auto()
     BINARIES = auto()
     GPU_CODE = auto()
-    STAND_INS = auto()  # obfuscated code and Git LFS pointers; only along with HASHES
-    EVERYTHING = HASHES | BINARIES | GPU_CODE | STAND_INS
+    TEXT_FAULTS = auto()  # obfuscated code and Git LFS pointers, which are seen while hashing
+    EVERYTHING = HASHES | BINARIES | GPU_CODE | TEXT_FAULTS
 
 
 @dataclass
@@ -99,7 +99,7 @@ class _Scanner:
         self._hashes = Wanted.HASHES in wanted
         self._binaries = Wanted.BINARIES in wanted
         self._gpu_code = Wanted.GPU_CODE in wanted
-        self._stand_ins = Wanted.STAND_INS in wanted
+        self._text_faults = Wanted.TEXT_FAULTS in wanted
         self._rows = wheel.record.rows if self._hashes else {}
         # With nothing to hash, only the start of most members is needed.
         self._whole_below = CHUNK_BYTES if self._hashes else _SMALL_BYTES
@@ -130,17 +130,18 @@ class _Scanner:
             algorithm = self._algorithm(path)
             digest = _HASHERS[algorithm](content).digest()
             self.result.hashes[path] = hash_field(algorithm, digest)
-        if self._stand_ins and obfuscation.is_scanned(path, len(content)):
+        if self._text_faults and obfuscation.is_scanned(path, len(content)):
             self._look_for_obfuscation(path, content)
-        if self._stand_ins and is_lfs_pointer(content):
+        if self._text_faults and is_lfs_pointer(content):
             self.result.lfs_pointers.add(path)
-        if content.startswith(MAGICS) or (self._gpu_code and may_hold_gpu_code(path, content)):
+        is_binary = self._binaries and content.startswith(MAGICS)
+        if is_binary or (self._gpu_code and may_hold_gpu_code(path, content)):
             self._look_into(path, FileReader(io.BytesIO(content)))
 
     def _stream(self, file: BinaryIO, member: Member) -> None:
         algorithm = self._algorithm(member.name)
         hasher = _HASHERS[algorithm]()
-        is_source = self._stand_ins and obfuscation.is_scanned(member.name, member.size)
+        is_source = self._text_faults and obfuscation.is_scanned(member.name, member.size)
         source: list[bytes] = []
 
         def consume(chunk: bytes) -> None:

@@ -181,7 +181,7 @@ class ZipDirectory:
         self.anomalies[Anomaly.STRAY_BYTES].append(f"{gap:,} bytes before {following}")
 
     def _read_local_header(self, offset: int, raw_name: bytes, member: Member) -> bool:
-        self._file.seek(offset)
+        self._file.seek(offset)  # `_read_at` would cost each member one more call
         header = self._file.read(zf.LOCAL_HEADER.size + len(raw_name))
         magic, _, flags, method, _, crc, compressed_size, size, name_length, extra_length = (
             zf.LOCAL_HEADER.unpack_from(header)

@@ -127,7 +127,8 @@ class _Image:
         dynamic = self._dynamic
         if self._segments_of(_PT_DYNAMIC) and not dynamic:  # zeros, as from a copy that stopped
             raise MalformedError
-        # First, since it goes through the string table, at whose end linkers put the rest.
+        # First, since it reads the string table from its start. Linkers put the names of
+        # libraries and versions at that table's end.
         table_size = sum(dynamic[_DT_STRSZ])
         entry_point = find_name(self._reader, self._table(_DT_STRTAB), table_size, entry_points)
         symbol_versions = self._read_symbol_versions()
