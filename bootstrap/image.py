@@ -40,7 +40,7 @@ UNUSED_PARTS_OF_GIT = (
 )
 SELDOM_IMPORTED = re.compile(
     # Hundreds of modules, of which a run imports one or two at most.
-    r"/(languages|lexers|styles|_unicode_data)/(?!__init__|_mapping)"
+    r"/(languages|lexers|styles|_unicode_data)/(?!__init__|_mapping|_versions)"
     # Only for a repair or --exec, which take far longer than compiling these.
     r"|/site-packages/(auditwheel/|elftools/|pefile|wheel/)"
 )

@@ -1,9 +1,9 @@
 """The tool's own virtual environment, made once and added to as stages need more."""
 
-import hashlib
 import os
 import sys
 import sysconfig
+import zlib
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
@@ -74,7 +74,7 @@ class PrivateEnv:
 def job_folder(temp: Path) -> Path:
     """One job may use two releases of the actions, or name two interpreters."""
     identity = f"{sys.base_prefix} {sys.version}".encode() + libraries.LOCK.read_bytes()
-    return temp / f"wheel-release-{hashlib.sha256(identity).hexdigest()[:12]}"
+    return temp / f"wheel-release-{zlib.crc32(identity):08x}"
 
 
 def pip_variables(

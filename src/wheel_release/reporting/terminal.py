@@ -2,7 +2,6 @@
 
 import io
 import os
-import shutil
 import threading
 import time
 from collections.abc import Iterator
@@ -61,6 +60,8 @@ class Terminal:
         """A line that the next one replaces. A log gets none."""
         if not self._interactive or self._bar_shown:
             return
+        import shutil  # slow to load, and a log never needs it
+
         width = shutil.get_terminal_size().columns - 1
         self.write(_ERASE_LINE + self._scrub(text).expandtabs()[:width])
         self._status_shown = bool(text)
