@@ -4,7 +4,6 @@ Most of pip's time goes into reading each library's page on the index, one after
 """
 
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -55,7 +54,13 @@ def install(
 
 
 def _move_contents(source: Path, target: Path) -> None:
-    shutil.copytree(source, target, copy_function=os.replace, dirs_exist_ok=True)
+    """Whole folders where it can, since a move for each file is slow in a container."""
+    for path in list(source.iterdir()):
+        new_path = target / path.name
+        if new_path.is_dir():
+            _move_contents(path, new_path)
+        else:
+            path.replace(new_path)
 
 
 def even_shares(requirements: Sequence[str], most: int) -> list[list[str]]:
