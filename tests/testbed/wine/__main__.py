@@ -87,6 +87,15 @@ def make_python():
         program.rename(PYTHON_HOME / "Scripts" / program.name)
 
 
+def without_random_addresses():
+    """Debian's Wine has no preloader, so a randomly placed heap may cover an address that
+    Windows fixes, and the process does not start. A container may forbid the cure.
+    """
+    setarch = ["setarch", "--addr-no-randomize"]
+    is_allowed = subprocess.run([*setarch, "true"], capture_output=True).returncode == 0
+    return setarch if is_allowed else []
+
+
 def run_python(*arguments):
     make_once(PREFIX, make_prefix, Path(__file__), *sorted(SOURCES.glob("*.c")))
     make_once(PYTHON_HOME, make_python, Path(__file__), ROOT / DEVELOPMENT_LOCK)
@@ -97,7 +106,7 @@ def run_python(*arguments):
         "WINEPATH": ";".join(map(windows_path, programs)),
         "CI": "",  # a test that needs a Unix program then skips, and says which
     }
-    command = ["wine", PYTHON_HOME / "python.exe", *arguments]
+    command = [*without_random_addresses(), "wine", PYTHON_HOME / "python.exe", *arguments]
     # Through a pipe, because Wine's Python cannot write to a file that the shell opened.
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with subprocess.Popen(command, env=settings, **streams) as python:

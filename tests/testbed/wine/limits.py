@@ -11,6 +11,7 @@ LIMITS = {
 SLOW = [
     "*/test_composite.py::*_with_only_the_libraries_it_declares*",
     "*/test_composite.py::test_a_failed_install_*",
+    "*/test_composite.py::test_a_folder_is_read_*",
     "*/test_composite.py::test_a_later_step_*",
     "*/test_composite.py::test_a_whole_release_*",
     "*/test_composite.py::test_the_jobs_python_and_pip_settings_*",
